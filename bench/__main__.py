@@ -62,6 +62,7 @@ def parse_options() -> argparse.Namespace:
     add("--repeats", type=positive, default=5, metavar="N", help="runs of each side, time allowing")
     add("--budget", type=positive, metavar="SECONDS", help="for everything, making the inputs included")
     add("--scratch", type=Path, metavar="FOLDER", help="on the file system to measure; by default TMPDIR")
+    add("--values", type=Path, metavar="FILE", help="time x channels in .npy, for the jobs on one int16 file")
     add("--json", type=Path, metavar="FILE", help="save every run here, after each job")
     add("--chart", type=Path, metavar="FILE", help="draw an SVG chart")
     add("--load", nargs="+", type=Path, metavar="FILE", help="report saved results and run nothing")
@@ -79,7 +80,7 @@ def choose_jobs(machine: Machine, options: argparse.Namespace) -> list[tuple[Job
     plan = GPU_PLAN if on_gpu else CPU_PLAN
     ranks = options.ranks or sorted({1, min(2, machine.cores), min(4, machine.cores)})
     peer_ranks = options.peer_ranks or dict.fromkeys([max(2, machine.cores), max(2, machine.cores // 4)])
-    catalogue = Catalogue(machine, on_gpu, tuple(ranks), tuple(peer_ranks))
+    catalogue = Catalogue(machine, on_gpu, tuple(ranks), tuple(peer_ranks), options.values)
     chosen = []
     for name, size in options.jobs or dict.fromkeys(plan).items():
         usual_size, weight = {**GPU_PLAN, **CPU_PLAN, **plan}[name]

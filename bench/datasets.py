@@ -93,6 +93,7 @@ class Recording(Dataset):
     block_rows: int
     compressed: bool
     width: int = CHANNELS
+    values: Path | None = None  # A .npy file of time x channels, whose values repeat in place of the noise.
 
     POOL_BLOCKS = 13
     CHUNK_CHANNELS = 256
@@ -115,8 +116,12 @@ class Recording(Dataset):
 
     @cached_property
     def pool(self) -> Array:
+        shape = (self.POOL_BLOCKS, self.block_rows, self.width)
+        if self.values:
+            given = np.load(self.values).astype("<i2")
+            return np.resize(np.tile(given, (1, -(-self.width // given.shape[1])))[:, : self.width], shape)
         random = np.random.default_rng(2)
-        noise = random.standard_normal((self.POOL_BLOCKS, self.block_rows, self.width), np.float32)
+        noise = random.standard_normal(shape, np.float32)
         return (200 * noise + random.uniform(-500, 500, self.width).astype(np.float32)).astype("<i2")
 
     def channels(self, numbers: Array) -> Array:

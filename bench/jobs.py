@@ -221,7 +221,8 @@ class Catalogue(Lineup):
         return self.recordings(size, compressed=False)
 
     def _recording(self, size: int, compressed: bool) -> Recording:
-        return Recording(self.machine.scratch, 1, max(1, size // (2 * 1024 * CHANNELS)), 1024, compressed)
+        blocks = max(1, size // (2 * 1024 * CHANNELS))
+        return Recording(self.machine.scratch, 1, blocks, 1024, compressed, values=self.values)
 
     def channels(self, size: int, compressed: bool = False) -> list[Job]:
         data, columns = self._recording(size, compressed), np.array([0, 255, 256, CHANNELS - 1])

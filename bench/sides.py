@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import h5py
@@ -137,6 +138,7 @@ class Lineup:
     on_gpu: bool
     ranks: tuple[int, ...]
     peer_ranks: tuple[int, ...]
+    values: Path | None = None
 
     def ours(self, words: list[str]) -> list[Side]:
         devices = ["gpu", "cpu", "auto"] if self.on_gpu else ["cpu"]

@@ -4,7 +4,8 @@
  *
  *     WORK f32|f64 DATA OUTER LENGTH INNER TAPS STRIDE
  *
- * of its input with "right" or "wrong" and the seconds of each run. table.py drives it. */
+ * of its input with "right" or "wrong" and the seconds of each run. DATA is a kind of values or a file.
+ * table.py drives it. */
 #include "base/memory.h"
 #include "bench/kernels/works.h"
 #include "kernels/bench/yardsticks.h"
@@ -76,6 +77,16 @@ static void fill(bench *b, hs_data_kind kind) {
     b->filled_with = wanted;
 }
 
+static bool fill_from_file(bench *b, const char *path) {
+    const trial *t = &b->trial;
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    backend_of(b)->upload(t->gpu, t->x.card, t->x.host, fread(t->x.host, 1, b->bytes, file));
+    b->filled_with = -1;
+    return fclose(file) == 0;
+}
+
 static bool make_mask(bench *b) {
     static double taps[HS_MAX_TAPS];
     trial *t = &b->trial;
@@ -110,12 +121,13 @@ static const work *prepare(bench *b, char *request) {
     t->type = strcmp(field[1], "f64") == 0 ? H5SWEEP_F64 : H5SWEEP_F32;
     const work *chosen = work_named(field[0]);
     int kind = data_named(field[2]);
-    if (!chosen || kind < 0 || !fits(b, chosen)) {
+    if (!chosen || !fits(b, chosen) || (kind < 0 && !fill_from_file(b, field[2]))) {
         hs_error_set(&b->error, H5SWEEP_ERROR_USAGE, "the request for '%s' is malformed or too large",
                      field[0]);
         return NULL;
     }
-    fill(b, (hs_data_kind)kind);
+    if (kind >= 0)
+        fill(b, (hs_data_kind)kind);
     /* An earlier result must not pass for this one. */
     backend_of(b)->zero(t->gpu, t->y.card, b->bytes);
     return make_mask(b) ? chosen : NULL;

@@ -10,14 +10,19 @@ import json
 import statistics
 import subprocess
 import sys
+import tempfile
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from bench.datasets import Recording
+from bench.kernels import nvcomp
 from bench.kernels.peers import Peers
 from bench.kernels.timing import Job, Timing
 
 LENGTHS = (16, 33, 100, 256, 1001, 4096, 16384, 65536, 10**6)
+GROUPS = ("stats", "divide", "counting", "windows", "demean", "masks", "signals", "inflate")
 Row = dict[str, str]
 
 
@@ -151,16 +156,35 @@ def window_rows(program: Program, peers: Peers, size: int, copy: Timing) -> Iter
             yield row(f"`rolling`, {axis} axis, window {window}", job, program.time(job), copy)
 
 
-def all_rows(program: Program, peers: Peers, size: int) -> Iterator[Row]:
-    yield from statistics_rows(program, size)
-    job = Job("divide", "f32", "normal", 1, size // 4, 1)
+def inflate_rows(program: Program, peers: Peers, size: int, values: Path | None) -> Iterator[Row]:
+    samples = {"noise": Recording(Path(), 1, 1, 1024, True)}
+    if values:
+        samples[values.name] = Recording(Path(), 1, 1, 1024, True, values=values)
+    for name, recording in samples.items():
+        stream = recording.chunk((0, 0))
+        chunk_bytes = len(zlib.decompress(stream))
+        with tempfile.NamedTemporaryFile() as file:
+            Path(file.name).write_bytes(stream)
+            job = Job("inflate", "f32", file.name, size // chunk_bytes, chunk_bytes // 4, 1, 1, len(stream))
+            ours = program.time(job)
+        theirs = [timing for library in peers.cupy for timing in nvcomp.inflate(library, stream, job.outer)]
+        yield row(f"Inflating shuffled int16 in chunks of 512 KiB, {name}", job, ours, best(theirs))
+
+
+def groups_of_rows(program: Program, size: int, values: Path | None) -> dict[str, Iterator[Row]]:
+    """A group runs only when it is read."""
+    peers, job = Peers(), Job("divide", "f32", "normal", 1, size // 4, 1)
     copy = program.time(replace(job, work="copy"), "device copy")
-    yield row("Divide", job, program.time(job), copy)
-    yield from counting_rows(program, peers, size)
-    yield from window_rows(program, peers, size, copy)
-    yield from demean_rows(program, peers, size, copy)
-    yield from mask_rows(program, peers, size, copy)
-    yield from signal_rows(program, peers, size, copy)
+    return {
+        "stats": statistics_rows(program, size),
+        "divide": (row("Divide", one, program.time(one), copy) for one in [job]),
+        "counting": counting_rows(program, peers, size),
+        "windows": window_rows(program, peers, size, copy),
+        "demean": demean_rows(program, peers, size, copy),
+        "masks": mask_rows(program, peers, size, copy),
+        "signals": signal_rows(program, peers, size, copy),
+        "inflate": inflate_rows(program, peers, size, values),
+    }
 
 
 def main() -> int:
@@ -168,11 +192,14 @@ def main() -> int:
     parser.add_argument("program", type=Path, help="bench_kernels, from a build with -DH5SWEEP_BENCH=ON")
     parser.add_argument("--mib", type=int, default=1024, help="the size of each array, at least 4")
     parser.add_argument("--json", type=Path, help="also write the rows to this file")
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS, help="these groups of rows")
+    parser.add_argument("--values", type=Path, help="time x channels in .npy, to inflate besides noise")
     options = parser.parse_args()
     if options.mib < 4:
         parser.error("--mib must be at least 4")
     program = Program(options.program, options.mib)
-    rows = list(all_rows(program, Peers(), options.mib << 20))
+    groups = groups_of_rows(program, options.mib << 20, options.values)
+    rows = [cells for group in options.only for cells in groups[group]]
     print(f"{program.card}, {options.mib} MiB. A ratio is the other's median time over h5sweep's.\n")
     for cells in (rows[0].keys(), ["---"] * len(rows[0]), *(r.values() for r in rows)):
         print("|", " | ".join(cells), "|")

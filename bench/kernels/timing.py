@@ -19,9 +19,9 @@ class Job:
 
     @property
     def bytes_moved(self) -> int:
-        """The least that must be read and written."""
+        """The least that must be read and written; for a decoder, what it writes."""
         size = self.outer * self.length * self.inner * (4 if self.dtype == "f32" else 8)
-        return size if self.work in ("stats", "psd", "rms") else 2 * size
+        return size if self.work in ("stats", "psd", "rms", "inflate") else 2 * size
 
 
 @dataclass(frozen=True)

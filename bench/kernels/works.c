@@ -298,5 +298,5 @@ const work *work_named(const char *name) {
     for (const work *w = signal_works; w->name; w++)
         if (strcmp(w->name, name) == 0)
             return w;
-    return NULL;
+    return strcmp(inflate_work.name, name) == 0 ? &inflate_work : NULL;
 }

@@ -39,6 +39,7 @@ bool output_is_expected(const trial *t, int64_t signal, int64_t length);
 
 /* Recursive filters, trends, tapers and spectra, ended by one with no name. */
 extern const work signal_works[];
+extern const work inflate_work;
 
 /* NULL for an unknown name. */
 const work *work_named(const char *name);
