@@ -4,7 +4,7 @@
 #include "kernels/iir/cascade.h"
 #include "kernels/iir/piece.h"
 
-enum { WAYS = HS_IIR_MOST_WAYS };
+enum { WAYS = (int)PANEL_VECS < (int)HS_IIR_MOST_WAYS ? (int)PANEL_VECS : (int)HS_IIR_MOST_WAYS };
 
 typedef union {
     vec v[PANEL_VECS];
@@ -13,7 +13,7 @@ typedef union {
 
 typedef struct {
     panel_row frame[HS_IIR_FRAME], history[HS_IIR_HISTORY];
-    panel_row first_sample; /* Of the present direction. */
+    panel_row first_sample, offset; /* Of the present direction. */
     const hs_filter_both_ways_call *call;
     hs_iir_piece pieces[PANEL_LANES];
     hs_iir_piece all, each; /* The rows of any piece, and those of every piece. */
@@ -89,15 +89,12 @@ static void write_frame(filtering *p, int frame) {
 
 /* `to` may be `from`. */
 SPECIALIZED void filter_frame(filtering *p, panel_row *to, const panel_row *from, bool is_backward) {
-    vec gain = vec_all(p->call->filter.gain);
-    for (int v = 0; v * LANES < p->width; v += WAYS) {
-        vec first[WAYS] = {p->first_sample.v[v], p->first_sample.v[v + 1]};
-        for (int row = 0; row < HS_IIR_FRAME; row++)
-            for (int w = 0; w < WAYS; w++)
-                to[row].v[v + w] = hs_iir_enter(from[row].v[v + w], first[w], gain);
-        hs_iir_cascade(&p->call->filter, (vec *)to + (is_backward ? HS_IIR_FRAME - 1 : 0) * PANEL_VECS + v,
-                       is_backward ? -PANEL_VECS : PANEL_VECS, (vec *)p->history + v, PANEL_VECS, WAYS);
-    }
+    int top = is_backward ? HS_IIR_FRAME - 1 : 0;
+    for (int v = 0; v * LANES < p->width; v += WAYS)
+        hs_iir_cascade(&p->call->filter,
+                       (hs_iir_frame){(vec *)(to + top) + v, (const vec *)(from + top) + v,
+                                      is_backward ? -PANEL_VECS : PANEL_VECS, WAYS, (vec *)p->history + v,
+                                      PANEL_VECS, p->first_sample.v + v, p->offset.v + v});
 }
 
 /* The workspace keeps the forward outputs from row 0 on, with as many in a row as there are pieces. */
@@ -121,6 +118,8 @@ static void prefetch_kept(const filtering *p, int frame) {
 
 static void filter_forwards(filtering *p) {
     memset(p->history, 0, sizeof p->history);
+    for (int lane = 0; lane < PANEL_LANES; lane++)
+        p->offset.lane[lane] = HS_IIR_NO_OFFSET;
     for (int lane = 0; lane < p->width; lane++)
         read_lane(p, lane, &p->first_sample, p->pieces[lane].from, 1);
     for (int frame = hs_iir_frame_of(p->all.from); frame < p->all.to; frame += HS_IIR_FRAME) {
@@ -136,7 +135,7 @@ static void filter_forwards(filtering *p) {
 
 static void filter_backwards(filtering *p) {
     int top = hs_iir_frame_of(p->all.to - 1);
-    panel_row offset = p->first_sample;
+    panel_row first_forward = p->first_sample;
     memset(p->history, 0, sizeof p->history);
     for (int lane = 0; lane < p->width; lane++) {
         p->first_sample.lane[lane] = kept_row(p, p->pieces[lane].to - 1)[lane];
@@ -144,7 +143,7 @@ static void filter_backwards(filtering *p) {
             kept_row(p, row)[lane] = p->first_sample.lane[lane];
     }
     for (int v = 0; v < PANEL_VECS; v++)
-        offset.v[v] = hs_iir_offset(&p->call->filter, offset.v[v], p->first_sample.v[v]);
+        p->offset.v[v] = hs_iir_offset(&p->call->filter, first_forward.v[v], p->first_sample.v[v]);
 
     for (int frame = top; frame + HS_IIR_FRAME > p->all.out_from; frame -= HS_IIR_FRAME) {
         const panel_row *kept = kept_panel(p, frame);
@@ -153,12 +152,8 @@ static void filter_backwards(filtering *p) {
                 p->frame[row].lane[lane] = kept_row(p, frame + row)[lane];
         prefetch_kept(p, frame - HS_IIR_FRAME);
         filter_frame(p, p->frame, kept ? kept : p->frame, true);
-        if (frame >= p->all.out_to)
-            continue;
-        for (int row = 0; row < HS_IIR_FRAME; row++)
-            for (int v = 0; v < PANEL_VECS; v++)
-                p->frame[row].v[v] += offset.v[v];
-        write_frame(p, frame);
+        if (frame < p->all.out_to)
+            write_frame(p, frame);
     }
 }
 
@@ -166,7 +161,7 @@ void ISA(filter_both_ways)(hs_queue *queue, const void *any_call) {
     const hs_filter_both_ways_call *call = any_call;
     int64_t most = hs_min(call->pieces_at_once, PANEL_LANES);
 #ifdef HS_CPU_AVX2
-    if (most > WAYS * LANES && hs_cpu_instructions(queue->device) == HS_AVX512) {
+    if (most > PANEL_LANES / 2 && hs_cpu_instructions(queue->device) == HS_AVX512) {
         hs_avx512_filter_both_ways(queue, call);
         return;
     }

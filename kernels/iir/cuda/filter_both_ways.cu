@@ -75,12 +75,10 @@ template <typename T> struct Filtering {
                 for (int j = 0; j < FRAME; j++)
                     rows[j] = hs_iir_input(&piece, frame + j, rows[j], at_first, at_last);
             }
-#pragma unroll
-            for (int j = 0; j < FRAME; j++)
-                rows[j] = hs_iir_enter(rows[j], first, filter.gain);
             if (frame + FRAME < piece.to)
                 load_input(next, x, frame + FRAME);
-            hs_iir_cascade(&filter, rows, 1, history, WARP, 1);
+            const double offset = HS_IIR_NO_OFFSET;
+            hs_iir_cascade(&filter, {rows, rows, 1, 1, history, WARP, &first, &offset});
             if (frame + FRAME <= piece.out_from)
                 continue;
             double *to = kept + frame * pitch;
@@ -111,16 +109,17 @@ template <typename T> struct Filtering {
             double rows[FRAME];
 #pragma unroll
             for (int j = 0; j < FRAME; j++)
-                rows[j] = hs_iir_enter(next[j], first, filter.gain);
+                rows[j] = next[j];
             if (frame > piece.out_from)
                 load_kept(next, frame - FRAME);
-            hs_iir_cascade(&filter, rows + FRAME - 1, -1, history, WARP, 1);
+            double *last = rows + FRAME - 1;
+            hs_iir_cascade(&filter, {last, last, -1, 1, history, WARP, &first, &offset});
             if (frame >= piece.out_to)
                 continue;
             T *to = y + (piece.y + frame * inner), values[FRAME];
 #pragma unroll
             for (int j = 0; j < FRAME; j++)
-                values[j] = stored<T>(rows[j] + offset);
+                values[j] = stored<T>(rows[j]);
             if (inner == 1 && frame >= piece.out_from && frame + FRAME <= piece.out_to) {
                 store_in_packs(to, values, (int)(-(uintptr_t)to % PACK_BYTES / sizeof(T)));
                 continue;
