@@ -17,11 +17,13 @@ HS_INLINE bool hs_is_misfit(double quotient, int32_t greatest) {
     return fabs(quotient) >= greatest + 0.5;
 }
 
-/* Rounds to the nearest, ties to even: a sum of this size has no bits below 1, and its low word is the
- * integer. What is missing or does not fit becomes the least integer. */
+/* A sum of this size has no bits below 1, and its low word is the integer. */
+#define HS_ROUNDING_SHIFT 0x1.8p52
+
+/* Rounds to the nearest, ties to even. What is missing or does not fit becomes the least integer. */
 HS_INLINE int32_t hs_nearest_integer(double quotient, int32_t greatest) {
     double fitting = fabs(quotient) < greatest + 0.5 ? quotient : -1.0 - greatest;
-    return (int32_t)(uint32_t)hs_bits_of(fitting + 0x1.8p52);
+    return (int32_t)(uint32_t)hs_bits_of(fitting + HS_ROUNDING_SHIFT);
 }
 
 typedef struct {

@@ -4,18 +4,27 @@
 /* Few enough for the first-level cache. */
 enum { BLOCK = 1024 };
 
-/* Returns whether a value does not fit. With its first two arguments as constants, the loop is vector code.
- */
+typedef uint32_t low_words __attribute__((vector_size(LANES * sizeof(uint32_t))));
+
+/* hs_nearest_integer, a vector at a time. Returns whether a value does not fit. */
 SPECIALIZED bool round_block(h5sweep_type type, bool divides, int32_t *to, const void *x, int count,
                              double scale, int32_t greatest) {
-    double misfits = 0;
-#pragma omp simd reduction(+ : misfits)
-    for (int k = 0; k < count; k++) {
-        double value = load_element(type, x, k), quotient = divides ? value / scale : value;
-        misfits += hs_is_misfit(quotient, greatest) ? 1.0 : 0.0;
+    vec limit = vec_all(greatest + 0.5), least = vec_all(-1.0 - greatest), misfits = {0};
+    int k = 0;
+    for (; k + LANES <= count; k += LANES) {
+        vec quotients = divides ? load_elements(type, x, k) / scale : load_elements(type, x, k);
+        vec fitting = vec_select((vec_mask)(vec_abs(quotients) < limit), quotients, least);
+        low_words integers = __builtin_convertvector((vec_bits)(fitting + HS_ROUNDING_SHIFT), low_words);
+        memcpy(to + k, &integers, sizeof integers);
+        misfits = vec_or(misfits, (vec)(vec_abs(quotients) >= limit));
+    }
+    bool has_misfit = vec_any((vec_mask)misfits);
+    for (; k < count; k++) {
+        double quotient = load_element(type, x, k) / scale;
+        has_misfit |= hs_is_misfit(quotient, greatest);
         to[k] = hs_nearest_integer(quotient, greatest);
     }
-    return misfits > 0;
+    return has_misfit;
 }
 
 SPECIALIZED bool round_as(h5sweep_type type, int32_t *to, const void *x, int count, double scale,
