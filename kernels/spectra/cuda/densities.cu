@@ -146,7 +146,7 @@ __global__ __launch_bounds__(BLOCK_THREADS,
     Point *points = IsShared ? shared_memory<Point>() + lane
                              : (Point *)call.points + (int64_t)blockIdx.x * (call.segmenting.points + 1);
     Worker<T, Y, IsShared> self = {call, points, log2_abreast, (int)threadIdx.x >> log2_abreast,
-                                   BLOCK_THREADS >> log2_abreast};
+                                   (int)blockDim.x >> log2_abreast};
     for (int64_t first = (int64_t)blockIdx.x << log2_abreast; first < segments;
          first += (int64_t)gridDim.x << log2_abreast) {
         hs_segment_place place = hs_segment_at(&call, min(first + lane, segments - 1));
@@ -182,8 +182,11 @@ void hs_cuda_densities(hs_queue *queue, const void *any_call) {
             return launch(queue, densities_kernel<T, Y, false>, shape, call, segments, 0);
         }
         int log2_abreast = log2_down(hs_min(SHARED_BYTES / bytes, MOST_ABREAST));
-        Shape shape = {hs_min(hs_divide_up(segments, 1 << log2_abreast), INT32_MAX), BLOCK_THREADS,
-                       bytes << log2_abreast};
+        /* Smaller blocks wait less at their barriers. Only columns are read better for being many. */
+        int halvings = call.in.lines.inner == 1 ? hs_min(log2_abreast, 2) : 0;
+        log2_abreast -= halvings;
+        Shape shape = {hs_min(hs_divide_up(segments, 1 << log2_abreast), INT32_MAX),
+                       (unsigned)BLOCK_THREADS >> halvings, bytes << log2_abreast};
         launch(queue, densities_kernel<T, Y, true>, shape, call, segments, log2_abreast);
     };
     if (call.in.type == call.y_type)
