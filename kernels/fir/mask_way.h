@@ -34,6 +34,14 @@ static inline int64_t hs_gpu_partitions(int64_t taps) {
     return taps <= HS_GPU_PARTITION_TAPS ? 1 : hs_divide_up(taps, HS_GPU_FFT_SIZE / 2);
 }
 
+static inline int64_t hs_gpu_table_bytes(int64_t taps) {
+    return (hs_gpu_partitions(taps) + 1) * HS_GPU_PARTITION_BYTES;
+}
+
+/* A transform reads a column of wide rows badly. So a GPU copies so many signals at a time into lines of
+ * their own, within `room` bytes for their inputs and outputs; or 0, where that would not pay. */
+int64_t hs_gpu_transposed_signals(hs_lines outputs, int64_t in_length, double room);
+
 /* How many outputs one transform gives. */
 static inline int64_t hs_fft_outputs(int64_t fft_size, int64_t taps, int64_t stride) {
     return (fft_size - taps) / stride + 1;

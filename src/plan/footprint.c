@@ -165,7 +165,7 @@ static void lay_out(const hs_plan *plan, hs_pass *pass, double scratch_room) {
 
     if (pass->is_direct) {
         pass->layout.values[0] = pass->layout.values[1] = 0;
-        pass->layout.scratch = DIRECT_SCRATCH;
+        pass->layout.scratch = hs_larger_size(pass->layout.scratch, DIRECT_SCRATCH);
         tile.count[plan->split_axis] = pass->rim;
         if (pass->rim) {
             region = hs_chain_widest(chain, pass->from, &tile);

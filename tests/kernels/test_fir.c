@@ -206,14 +206,27 @@ END_TEST
 START_TEST(masks_of_thousands_of_taps_match_plain_loops) {
     uint64_t random = 28000 + (uint64_t)_i;
     const int64_t tap_counts[] = {2047, 2560, 2561, 4096, 4099};
-    const hs_lines shapes[] = {{1, 9000, 1}, {1, 7000, 2}, {1, 2500, 3}};
-    hs_mask_span span = whole_span(shapes[random_between(&random, 0, 2)], 1,
+    const hs_lines shapes[] = {{1, 9000, 1}, {1, 7000, 2}, {1, 2500, 3}, {1, 2100, 5}};
+    hs_mask_span span = whole_span(shapes[random_between(&random, 0, 3)], 1,
                                    (h5sweep_boundary)random_between(&random, 0, BOUNDARIES - 1));
     if (_i % 4 == 0)
         keep_some_outputs(&random, &span);
     hs_queue *queue = open_queue(8 * HS_LEAST_SCRATCH);
     check_mask(&random, queue, H5SWEEP_F32, span, tap_counts[random_between(&random, 0, 4)],
                (mask_kind)(_i % MASK_KINDS), (distribution)(_i / 2));
+    rig.backend->queue_close(queue);
+}
+END_TEST
+
+/* A GPU transposes these columns in several goes, which begin within a row. */
+START_TEST(more_columns_than_the_scratch_holds_match_plain_loops) {
+    uint64_t random = 29000 + (uint64_t)_i;
+    hs_lines lines = {3, rig.scale > 1 ? 45001 : 301, 43};
+    hs_mask_span span = whole_span(lines, 1, _i ? H5SWEEP_BOUNDARY_WRAP : H5SWEEP_BOUNDARY_REFLECT);
+    span.out_start = _i;
+    span.out_length -= 2 * span.out_start;
+    hs_queue *queue = open_queue(37 << 20);
+    check_mask(&random, queue, H5SWEEP_F32, span, 255, RANDOM_TAPS, NORMAL);
     rig.backend->queue_close(queue);
 }
 END_TEST
@@ -302,6 +315,7 @@ void add_fir_tests(TCase *tests) {
     tcase_add_loop_test(tests, few_taps_across_wide_rows_match_plain_loops, 0, 120);
     tcase_add_loop_test(tests, long_masks_match_plain_loops, 0, MASK_KINDS * DISTRIBUTIONS);
     tcase_add_loop_test(tests, masks_of_thousands_of_taps_match_plain_loops, 0, 2 * DISTRIBUTIONS);
+    tcase_add_loop_test(tests, more_columns_than_the_scratch_holds_match_plain_loops, 0, 2);
     tcase_add_loop_test(tests, terms_that_the_taps_lose_stay_lost_in_every_call, 0, 4);
     tcase_add_loop_test(tests, large_arrays_and_masks_match_plain_loops, 0, 2 * sizeof large / sizeof *large);
     tcase_add_loop_test(tests, positions_have_64_bits, 0, 4 * BOUNDARIES);

@@ -3,8 +3,9 @@
  * cpu/correlate_by_fft.c explains how an estimate is certified. Here a block takes two pieces, as the two
  * parts of one complex signal. A mask too long for one transform is cut into partitions, whose products are
  * added before the inverse. A chain of taps keeps a whole block waiting, so an output in doubt first gets a
- * closer estimate from a warp, and only what that leaves in doubt gets its taps. Where doubts abound, or a
- * piece holds an infinity, the block applies all taps. */
+ * closer estimate from a warp, and only what that leaves in doubt gets its taps. With several partitions,
+ * marked.cu takes the doubts instead. Where they abound, or a piece holds an infinity, the block applies all
+ * taps. */
 #include "kernels/fir/cuda/doubts.cuh"
 
 extern "C" {
@@ -76,7 +77,8 @@ HS_DEVICE unsigned drop_missing(float2 (&x)[RADIX], int taps, FftBlock &block) {
     return spoiled_by(missing, taps, block);
 }
 
-/* Writes every output, and lists those in doubt. The first piece's estimates are the imaginary parts. */
+/* Writes every output, and marks and lists those in doubt. The first piece's estimates are the imaginary
+ * parts. */
 HS_DEVICE void round_outputs(const Points &z, double error, unsigned spoiled, const FftJob &job,
                              FftBlock &block) {
     int64_t inner = job.whole.span.inner, step = BLOCK_THREADS * inner;
@@ -94,6 +96,7 @@ HS_DEVICE void round_outputs(const Points &z, double error, unsigned spoiled, co
             /* Adding zero keeps pieces of zeros from being in doubt between -0 and +0. */
             double estimate = (p ? z[j].x : z[j].y) + 0.0;
             bool is_certain = certify(estimate, fma(fabs(estimate), job.of_output, error), &y[p]);
+            y[p] = is_certain ? y[p] : hs_float_of(MARK_BITS);
             y[p] = spoiled >> (2 * j + p) & 1 ? hs_float_of(HS_FLOAT_NAN_BITS) : y[p];
             doubts |= (unsigned)(!is_certain && k < outputs[p]) << (2 * j + p);
             if (!is_paired && k < outputs[p])
@@ -157,7 +160,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS, IsPartitioned ? 1 : 2)
     if (!isfinite(error) || block.doubt_count > MOST_DOUBTS)
         for (int p = 0; p < 2; p++)
             apply_all_taps(job, block, p);
-    else if (block.doubt_count > 0)
+    else if (!IsPartitioned && block.doubt_count > 0)
         settle_doubts(job, block);
 }
 
@@ -194,6 +197,32 @@ bool find_tables(hs_queue *queue, FftJob *job, const hs_mask *mask) {
     return true;
 }
 
+void apply_where_they_lie(hs_queue *queue, FftJob job) {
+    job.pieces = job.whole.span.outer * job.cuts * job.whole.span.inner;
+    launch(queue, job.partitions > 1 ? fft_mask_kernel<true> : fft_mask_kernel<false>,
+           {hs_divide_up(job.pieces, 2), BLOCK_THREADS, 0}, job);
+    if (job.partitions > 1)
+        settle_marked(queue, job);
+}
+
+void apply_transposed(hs_queue *queue, FftJob job, float *room, int64_t most_signals) {
+    const Segment whole = job.whole;
+    const hs_mask_span &span = whole.span;
+    float *x = room, *y = room + most_signals * span.in_length;
+    job.whole.x = x;
+    job.whole.y = y;
+    job.whole.span.inner = 1;
+    job.whole.span.out_pitch = span.out_length;
+    for (int64_t first = 0; first < span.outer * span.inner; first += most_signals) {
+        int64_t signals = job.whole.span.outer = hs_min(most_signals, span.outer * span.inner - first);
+        transpose(queue, {(float *)whole.x, x, span.in_length, span.inner, first, signals, span.in_length},
+                  true);
+        apply_where_they_lie(queue, job);
+        transpose(queue, {(float *)whole.y, y, span.out_pitch, span.inner, first, signals, span.out_length},
+                  false);
+    }
+}
+
 } // namespace
 
 /* By Cauchy and Schwarz, the norm of all partitions' inputs bounds the errors of both the FFT and the chain.
@@ -210,12 +239,17 @@ void correlate_by_fft(hs_queue *queue, const Segment &whole, const hs_mask *mask
     job.lane_taps = hs_divide_up(job.partition_taps, WARP) | 1;
     job.outputs = hs_fft_outputs(POINTS, job.partition_taps, 1);
     job.cuts = hs_divide_up(span.out_length, job.outputs);
-    job.pieces = span.outer * job.cuts * span.inner;
     job.of_norm = UNIT * ((FFT_ERROR_FACTOR + job.partitions) * mask->norm + mask->spread + LEAST_NORM);
     job.of_output = UNIT * (mask->count + 1);
-    if (find_tables(queue, &job, mask))
-        launch(queue, job.partitions > 1 ? fft_mask_kernel<true> : fft_mask_kernel<false>,
-               {hs_divide_up(job.pieces, 2), BLOCK_THREADS, 0}, job);
+    if (!find_tables(queue, &job, mask))
+        return;
+    int64_t table_bytes = hs_gpu_table_bytes(mask->count);
+    int64_t transposed = hs_gpu_transposed_signals({span.outer, span.out_length, span.inner}, span.in_length,
+                                                   scratch_bytes(queue) - table_bytes);
+    if (transposed)
+        apply_transposed(queue, job, (float *)((char *)job.twiddles + table_bytes), transposed);
+    else
+        apply_where_they_lie(queue, job);
 }
 
 } // namespace hs

@@ -19,15 +19,14 @@ HS_DEVICE bool certify(double estimate, double slack, float *result) {
     return __float_as_uint(*result) == __float_as_uint((float)(estimate + slack));
 }
 
-/* Adds a partition to a doubt's closer estimate, by one warp. Each lane sums a run of taps. The chain's
- * partial sums are then those within a run plus all that comes before it, and both ways round only such sums.
- */
-HS_DEVICE void estimate_closely(const FftJob &job, FftBlock &block, int partition, int doubt) {
+/* A doubt's closer estimate, by one warp. Each lane sums a run of taps. The chain's partial sums are then
+ * those within a run plus all that comes before it, and both ways round only such sums. */
+HS_DEVICE void estimate_closely(const FftJob &job, FftBlock &block, int doubt) {
     int lane = threadIdx.x % WARP, first = lane * job.lane_taps;
-    int count = min(job.lane_taps, job.taps_in(partition) - first);
+    int count = min(job.lane_taps, job.whole.taps - first);
     const float *x = block.inputs[block.doubts[doubt].piece] + block.doubts[doubt].output + first;
-    const double *taps = job.tables[partition].lane_taps + lane;
-    double run = 0, within = 0, earlier = partition ? block.sums[doubt] : 0;
+    const double *taps = job.tables->lane_taps + lane;
+    double run = 0, within = 0;
 #pragma unroll 8
     for (int k = 0; k < count; k++) {
         run = fma(__ldg(taps + k * WARP), (double)x[k], run);
@@ -39,52 +38,48 @@ HS_DEVICE void estimate_closely(const FftJob &job, FftBlock &block, int partitio
         double lower = __shfl_up_sync(ALL_LANES, through, apart);
         through += lane >= apart ? lower : 0;
     }
-    /* A run's sum goes through five roundings there, and the last lane's through one more here. */
-    through += earlier;
+    /* A run's sum goes through five roundings there. */
     double bound = warp_sum(2 * within + 5 * fabs(run) + job.lane_taps * fabs(through - run) + fabs(through));
-    __syncwarp();
     if (lane == WARP - 1) {
         block.sums[doubt] = through;
-        block.partial_sums[doubt] = bound + (partition ? block.partial_sums[doubt] : 0);
+        block.partial_sums[doubt] = bound;
     }
 }
 
-HS_DEVICE float *output_of(const FftJob &job, const FftBlock &block, Doubt doubt) {
-    return block.pieces[doubt.piece].y + doubt.output * job.whole.span.inner;
-}
-
-static __device__ __noinline__ void settle_doubts(const FftJob &job, FftBlock &block) {
-    constexpr double UNDERFLOWS = 0x1p-900;
-    int count = block.doubt_count;
-    for (int partition = 0; partition < job.partitions; partition++) {
-        stage_inputs(job, block, partition);
-        for (int doubt = threadIdx.x / WARP; doubt < count; doubt += WARPS)
-            estimate_closely(job, block, partition, doubt);
+HS_DEVICE void stage_inputs(const FftJob &job, FftBlock &block) {
+    float2 x[RADIX];
+    read_points(x, job, block, 0);
+    __syncthreads();
+#pragma unroll
+    for (int j = 0, k = threadIdx.x; j < RADIX; j++, k += BLOCK_THREADS) {
+        block.inputs[0][k] = x[j].x;
+        block.inputs[1][k] = x[j].y;
     }
     __syncthreads();
-    for (int first = 0; first < count; first += BLOCK_THREADS) {
-        int number = min(first + (int)threadIdx.x, count - 1);
+}
+
+/* For a mask of one partition. */
+static __device__ __noinline__ void settle_doubts(const FftJob &job, FftBlock &block) {
+    constexpr double UNDERFLOWS = 0x1p-900;
+    /* Left in `job`, these would be read again for each tap. */
+    const double *taps = job.taps;
+    int tap_count = job.whole.taps;
+    stage_inputs(job, block);
+    for (int doubt = threadIdx.x / WARP; doubt < block.doubt_count; doubt += WARPS)
+        estimate_closely(job, block, doubt);
+    __syncthreads();
+    for (int number = threadIdx.x; number < block.doubt_count; number += BLOCK_THREADS) {
         Doubt doubt = block.doubts[number];
         float result;
-        bool is_mine = number == first + threadIdx.x;
-        bool is_open =
-            !certify(block.sums[number], UNIT * block.partial_sums[number] + UNDERFLOWS, &result) && is_mine;
-        if (__syncthreads_or(is_open)) {
+        if (!certify(block.sums[number], UNIT * block.partial_sums[number] + UNDERFLOWS, &result)) {
+            const float *x = block.inputs[doubt.piece] + doubt.output;
             double sum = 0;
-            for (int partition = 0; partition < job.partitions; partition++) {
-                if (job.partitions > 1)
-                    stage_inputs(job, block, partition);
-                const double *taps = job.taps + partition * job.partition_taps;
-                const float *x = block.inputs[doubt.piece] + doubt.output;
-                int tap_count = is_open ? job.taps_in(partition) : 0;
 #pragma unroll 32
-                for (int k = 0; k < tap_count; k++)
-                    sum = fma(__ldg(taps + k), (double)x[k], sum);
-            }
-            result = is_open ? stored<float>(sum) : result;
+            for (int k = 0; k < tap_count; k++)
+                sum = fma(__ldg(taps + k), (double)x[k], sum);
+            result = stored<float>(sum);
         }
-        if (is_mine)
-            *output_of(job, block, doubt) = result;
+        block.pieces[doubt.piece].y[doubt.output * job.whole.span.inner] = result;
     }
 }
 

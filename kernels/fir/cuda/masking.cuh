@@ -143,6 +143,16 @@ bool suits_stencil(h5sweep_type type, const Segment &segment);
 void correlate_stencil(hs_queue *queue, h5sweep_type type, const Segment &segment, const double *taps);
 void correlate_dense(hs_queue *queue, h5sweep_type type, const Segment &segment, const double *taps);
 void correlate_strided(hs_queue *queue, h5sweep_type type, const Segment &segment, const double *taps);
+
+/* Some of the signals of an array of outer x pitch x inner floats, and the same as lines. */
+struct Transposition {
+    float *columns, *lines;
+    int64_t pitch, inner;
+    int64_t first, signals, rows;
+};
+
+void transpose(hs_queue *queue, const Transposition &job, bool to_lines);
+
 /* All of a mask, on float32 with a stride of 1. */
 void correlate_by_fft(hs_queue *queue, const Segment &whole, const hs_mask *mask);
 

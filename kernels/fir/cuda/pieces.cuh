@@ -14,6 +14,9 @@ constexpr unsigned ALL_LANES = ~0U;
 /* A rounding. The margin covers errors of errors, and the roundings of the bounds themselves. */
 constexpr double UNIT = 1.01 * 0x1p-53;
 
+/* An output in doubt, for marked.cu. No result is this NaN. */
+constexpr uint32_t MARK_BITS = HS_FLOAT_NAN_BITS | 1;
+
 struct Partition {
     double2 spectrum[POINTS];
     /* A lane's taps are consecutive ones, and lie WARP apart here. */
@@ -83,20 +86,24 @@ HS_DEVICE bool are_paired(const float *first, const float *second, int64_t inner
     return second == first + 1 && inner % 2 == 0 && (uintptr_t)first % sizeof(float2) == 0;
 }
 
+static __device__ const float outside = 0;
+
+/* Where a tap finds its input, at any position. `x` is the signal's row 0. */
+HS_DEVICE const float *input_at(const Segment &whole, const float *x, int64_t position) {
+    bool is_plain = position >= whole.plain_start && position < whole.plain_end;
+    int64_t row = is_plain ? position - whole.span.in_start : row_beyond(whole.span, position);
+    return !is_plain && row == HS_OUTSIDE ? &outside : x + row * whole.span.inner;
+}
+
 /* Puts what a partition's taps find into block.inputs, at any place in the signals. */
 static __device__ __noinline__ void stage_at_edge(const FftJob &job, FftBlock &block, int partition) {
-    const Segment &whole = job.whole;
     for (int p = 0; p < 2; p++) {
         FftPiece piece = block.pieces[p];
 #pragma unroll 4
         for (int k = threadIdx.x; k < POINTS; k += BLOCK_THREADS) {
             int64_t position = piece.position + partition * job.partition_taps + k;
             bool is_touched = k < piece.outputs + job.taps_in(partition) - 1;
-            int64_t row = !is_touched ? HS_OUTSIDE
-                          : position >= whole.plain_start && position < whole.plain_end
-                              ? position - whole.span.in_start
-                              : row_beyond(whole.span, position);
-            block.inputs[p][k] = row == HS_OUTSIDE ? 0 : __ldg(piece.x + row * whole.span.inner);
+            block.inputs[p][k] = is_touched ? __ldg(input_at(job.whole, piece.x, position)) : 0;
         }
     }
 }
@@ -130,17 +137,8 @@ HS_DEVICE void read_points(float2 (&x)[RADIX], const FftJob &job, FftBlock &bloc
     }
 }
 
-static __device__ __noinline__ void stage_inputs(const FftJob &job, FftBlock &block, int partition) {
-    float2 x[RADIX];
-    read_points(x, job, block, partition);
-    __syncthreads();
-#pragma unroll
-    for (int j = 0, k = threadIdx.x; j < RADIX; j++, k += BLOCK_THREADS) {
-        block.inputs[0][k] = x[j].x;
-        block.inputs[1][k] = x[j].y;
-    }
-    __syncthreads();
-}
+/* marked.cu */
+void settle_marked(hs_queue *queue, const FftJob &job);
 
 } // namespace hs
 #endif
