@@ -8,6 +8,7 @@ import importlib.util
 import statistics
 import time
 from collections.abc import Callable
+from typing import Any
 
 import h5sweep
 import numpy as np
@@ -23,28 +24,41 @@ def median_seconds(call: Callable[[], object], repeats: int) -> float:
     return statistics.median(seconds[1:])
 
 
-def report(name: str, values: object, size: int, repeats: int, **options: object) -> None:
+def kernel_seconds(call: Callable[[], object], repeats: int) -> float:
+    """What the card spends in one call's kernels, by PyTorch's profiler."""
+    from torch import profiler
+
+    with profiler.profile(activities=[profiler.ProfilerActivity.CUDA]) as trace:
+        for _ in range(repeats):
+            call()
+    kernels = [event for event in trace.key_averages() if "_kernel" in event.key]
+    return float(sum(event.device_time_total for event in kernels)) / 1e6 / repeats
+
+
+def report(name: str, values: Any, repeats: int, axis: int = 0, **options: object) -> None:
     for step, call in {
-        "stats": lambda: h5sweep.array(values, **options).stats(axis=0),
-        "demean": lambda: h5sweep.array(values, **options).demean(axis=0).compute(),
+        "stats": lambda: h5sweep.array(values, **options).stats(axis=axis),
+        "demean": lambda: h5sweep.array(values, **options).demean(axis=axis).compute(),
     }.items():
         seconds = median_seconds(call, repeats)
-        print(f"| {name} | `{step}` | {seconds:.6f} | {size / seconds / 1e9:.4g} |", flush=True)
+        share = "" if isinstance(values, np.ndarray) else f"{kernel_seconds(call, repeats) / seconds:.2f}"
+        rate = values.nbytes / seconds / 1e9
+        print(f"| {name} | `{step}`, axis {axis} | {1e3 * seconds:.2f} | {rate:.4g} | {share} |", flush=True)
 
 
 def main() -> None:
-    print("| float32 array | Step on axis 0 | Seconds | GB/s |\n|---|---|---|---|")
+    print("| float32 array | Step | ms | GB/s | Share of the kernels |\n|---|---|---|---|---|")
     small = np.random.default_rng(1).standard_normal((100, 10), np.float32)
-    report("100 by 10, on the host", small, small.nbytes, 200)
-    report("100 by 10, on the host, `threads=1`", small, small.nbytes, 200, threads=1)
+    report("100 by 10, on the host", small, 200)
+    report("100 by 10, on the host, `threads=1`", small, 200, threads=1)
     if not importlib.util.find_spec("torch"):
         return
     import torch
 
     if torch.cuda.is_available():
-        for name, rows in [("100 by 64", 100), ("1 GiB in 64 columns", 1 << 22)]:
-            tensor = torch.randn(rows, 64, device="cuda")
-            report(f"{name}, on the GPU", tensor, tensor.nbytes, 21)
+        report("100 by 64, on the GPU", torch.randn(100, 64, device="cuda"), 21)
+        report("1 GiB in 64 columns, on the GPU", torch.randn(1 << 22, 64, device="cuda"), 21)
+        report("1 GiB in 64 rows, on the GPU", torch.randn(64, 1 << 22, device="cuda"), 21, axis=1)
 
 
 if __name__ == "__main__":

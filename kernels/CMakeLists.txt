@@ -28,7 +28,8 @@ if(NOT H5SWEEP_HAS_CUDA)
     return()
 endif()
 
-target_sources(hs_kernels PRIVATE cuda/context.c cuda/device.c cuda/memory.c cuda/queue.c ${cuda_sources})
+target_sources(hs_kernels PRIVATE cuda/context.c cuda/device.c cuda/memory.c cuda/queue.c cuda/spares.c
+               ${cuda_sources})
 set_property(SOURCE ${host_sources} APPEND PROPERTY COMPILE_DEFINITIONS HS_HAS_CUDA)
 target_link_libraries(hs_kernels PUBLIC ${CMAKE_DL_LIBS})
 target_include_directories(hs_kernels SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})

@@ -15,6 +15,7 @@ static struct {
     CUresult (*push)(CUcontext context);
     CUresult (*pop)(CUcontext *context);
     CUresult (*describe_pointer)(void *value, CUpointer_attribute attribute, CUdeviceptr pointer);
+    CUresult (*get_id)(CUcontext context, unsigned long long *id); /* NULL before CUDA 12. */
 } driver;
 
 static bool find(void *library, const char *name, void *function) {
@@ -31,6 +32,8 @@ static void load_driver(void) {
                        find(library, "cuCtxPushCurrent_v2", &driver.push) &&
                        find(library, "cuCtxPopCurrent_v2", &driver.pop) &&
                        find(library, "cuPointerGetAttribute", &driver.describe_pointer);
+    if (driver.is_loaded)
+        find(library, "cuCtxGetId", &driver.get_id);
 }
 
 static bool has_driver(void) {
@@ -45,7 +48,11 @@ cudaError_t hs_gpu_retain_context(hs_gpu *gpu) {
         return cudaErrorInsufficientDriver;
     CUdevice device = 0;
     CUresult status = driver.get_device(&device, gpu->index);
-    return (cudaError_t)(status == CUDA_SUCCESS ? driver.retain(&gpu->context, device) : status);
+    if (status == CUDA_SUCCESS)
+        status = driver.retain(&gpu->context, device);
+    if (status == CUDA_SUCCESS && driver.get_id)
+        status = driver.get_id(gpu->context, &gpu->context_id);
+    return (cudaError_t)status;
 }
 
 void hs_gpu_release_context(hs_gpu *gpu) {

@@ -4,6 +4,7 @@
 #include "kernels/driver.h"
 
 #include <ctype.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,52 +74,74 @@ bool hs_gpu_bus_id(int index, char id[HS_BUS_ID_SIZE]) {
     return true;
 }
 
-static bool describe(int index, struct cudaDeviceProp *card, hs_error *error) {
-    return hs_gpu_check(cudaGetDeviceProperties(card, index), "read the properties", error);
-}
+typedef struct {
+    hs_gpu_identity identity;
+    int processors, capability;
+} card_facts;
 
 /* A processor has 128 lanes for floats, but 64 on compute capabilities 7.x and 8.0. */
-static void find_rates(int index, const struct cudaDeviceProp *card, hs_gpu_identity *gpu) {
+static cudaError_t ask_for_facts(int index, card_facts *card) {
+    struct cudaDeviceProp properties;
+    cudaError_t status = cudaGetDeviceProperties(&properties, index);
+    if (status != cudaSuccess)
+        return status;
+    hs_gpu_identity *gpu = &card->identity;
+    card->processors = properties.multiProcessorCount;
+    card->capability = 10 * properties.major + properties.minor;
+    gpu->total_bytes = properties.totalGlobalMem;
+    memcpy(gpu->uuid, properties.uuid.bytes, sizeof gpu->uuid);
+    snprintf(gpu->name, sizeof gpu->name, "%.127s", properties.name);
     int kilohertz = 0, floats_per_double = 1;
     cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, index);
     cudaDeviceGetAttribute(&floats_per_double, cudaDevAttrSingleToDoublePrecisionPerfRatio, index);
-    double lanes = card->major * 10 + card->minor <= 80 ? 64 : 128;
-    gpu->cycle_rate = 1e3 * kilohertz * card->multiProcessorCount;
-    gpu->double_rate = gpu->cycle_rate * lanes / floats_per_double;
+    gpu->cycle_rate = 1e3 * kilohertz * card->processors;
+    gpu->double_rate = gpu->cycle_rate * (card->capability <= 80 ? 64 : 128) / floats_per_double;
+    return cudaSuccess;
+}
+
+/* The driver takes milliseconds to answer, so a process asks once. */
+static bool describe(int index, card_facts *card, hs_error *error) {
+    enum { MOST_REMEMBERED = 64 };
+    static card_facts remembered[MOST_REMEMBERED];
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    *card = (card_facts){0};
+    card_facts *known = index >= 0 && index < MOST_REMEMBERED ? &remembered[index] : card;
+    pthread_mutex_lock(&lock);
+    cudaError_t status = known->processors ? cudaSuccess : ask_for_facts(index, known);
+    *card = *known;
+    pthread_mutex_unlock(&lock);
+    return hs_gpu_check(status, "read the properties", error);
 }
 
 int hs_gpu_list(hs_gpu_identity *gpus, int capacity, hs_error *why_none) {
     int count = (int)hs_min(count_gpus(why_none), capacity);
     for (int index = 0; index < count; index++) {
-        struct cudaDeviceProp card;
+        card_facts card;
         if (!describe(index, &card, why_none))
             return 0;
-        gpus[index].total_bytes = card.totalGlobalMem;
-        find_rates(index, &card, &gpus[index]);
-        memcpy(gpus[index].uuid, card.uuid.bytes, sizeof gpus[index].uuid);
-        snprintf(gpus[index].name, sizeof gpus[index].name, "%.127s", card.name);
+        gpus[index] = card.identity;
     }
     return count;
 }
 
-static bool check_code(const struct cudaDeviceProp *card, hs_error *error) {
+static bool check_code(const card_facts *card, hs_error *error) {
     cudaError_t status = hs_gpu_probe_code();
     if (status != cudaErrorNoKernelImageForDevice && status != cudaErrorInvalidDeviceFunction)
         return hs_gpu_check(status, "load the kernels", error);
     char advice[96];
-    hs_gpu_advise_on_architecture(10 * card->major + card->minor, CUDART_VERSION, advice, sizeof advice);
+    hs_gpu_advise_on_architecture(card->capability, CUDART_VERSION, advice, sizeof advice);
     return hs_fail(error, H5SWEEP_ERROR_DEVICE,
                    "this build (%s) has no code for the GPU %s; %s, or use --device cpu",
-                   hs_gpu_architectures(), card->name, advice);
+                   hs_gpu_architectures(), card->identity.name, advice);
 }
 
 static bool start(hs_gpu *gpu, hs_error *error) {
-    struct cudaDeviceProp card;
+    card_facts card;
     if (count_gpus(error) == 0 || !describe(gpu->index, &card, error) ||
         !hs_gpu_check(hs_gpu_retain_context(gpu), "start CUDA", error))
         return false;
-    gpu->processors = card.multiProcessorCount;
-    snprintf(gpu->base.name, sizeof gpu->base.name, "%.127s", card.name);
+    gpu->processors = card.processors;
+    memcpy(gpu->base.name, card.identity.name, sizeof gpu->base.name);
 
     size_t total = 0;
     hs_gpu_enter(&gpu->base);

@@ -15,7 +15,9 @@ typedef struct {
     hs_device base;
     int index;
     int processors;
+    int open_queues;   /* Atomic. */
     CUcontext context; /* The card's primary context, which the caller's own CUDA code uses too. */
+    unsigned long long context_id; /* It changes when the card is reset. 0 before CUDA 12. */
 } hs_gpu;
 
 typedef struct {
@@ -37,7 +39,18 @@ void hs_gpu_leave(void);
 /* True for cudaSuccess. Otherwise it records "cannot `action` on the GPU", and why. */
 bool hs_gpu_check(cudaError_t status, const char *action, hs_error *error);
 
+typedef struct {
+    cudaError_t (*allocate)(const hs_gpu *gpu, void **address, size_t bytes);
+    void (*release)(const hs_gpu *gpu, void *address);
+    bool is_on_host; /* Then `free` releases it once its context is gone. */
+} hs_gpu_allocator;
+
+/* spares.c. No queued work may still use what is given back. */
+void *hs_gpu_take(const hs_gpu *gpu, const hs_gpu_allocator *allocator, size_t bytes, cudaError_t *status);
+void hs_gpu_give_back(const hs_gpu *gpu, const hs_gpu_allocator *allocator, void *address);
+
 /* memory.c */
+extern const hs_gpu_allocator hs_gpu_card_memory;
 void *hs_gpu_allocate(hs_device *device, size_t bytes, hs_error *error);
 void hs_gpu_release(hs_device *device, void *memory);
 void *hs_gpu_allocate_staging(hs_device *device, size_t bytes, hs_error *error);

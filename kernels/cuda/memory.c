@@ -12,22 +12,31 @@
 
 enum { HUGE_PAGE = 2 << 20, MOST_NODES = 64 };
 
-void *hs_gpu_allocate(hs_device *device, size_t bytes, hs_error *error) {
-    void *memory = NULL;
-    hs_gpu_enter(device);
-    cudaError_t status = cudaMalloc(&memory, bytes ? bytes : 1);
+static cudaError_t allocate_on_card(const hs_gpu *gpu, void **address, size_t bytes) {
+    hs_gpu_enter(&gpu->base);
+    cudaError_t status = cudaMalloc(address, bytes ? bytes : 1);
     hs_gpu_leave();
+    return status;
+}
+
+static void release_on_card(const hs_gpu *gpu, void *address) {
+    hs_gpu_enter(&gpu->base);
+    cudaFree(address);
+    hs_gpu_leave();
+}
+
+const hs_gpu_allocator hs_gpu_card_memory = {allocate_on_card, release_on_card, false};
+
+void *hs_gpu_allocate(hs_device *device, size_t bytes, hs_error *error) {
+    cudaError_t status = cudaSuccess;
+    void *memory = hs_gpu_take((hs_gpu *)device, &hs_gpu_card_memory, bytes, &status);
     char action[64];
     snprintf(action, sizeof action, "allocate %s", hs_spell_size((double)bytes).text);
     return hs_gpu_check(status, action, error) ? memory : NULL;
 }
 
 void hs_gpu_release(hs_device *device, void *memory) {
-    if (!memory)
-        return;
-    hs_gpu_enter(device);
-    cudaFree(memory);
-    hs_gpu_leave();
+    hs_gpu_give_back((hs_gpu *)device, &hs_gpu_card_memory, memory);
 }
 
 /* The card's NUMA node, or -1. */
@@ -71,27 +80,36 @@ static void *touched_pages(const hs_gpu *gpu, size_t bytes, size_t page) {
     return memory;
 }
 
-void *hs_gpu_allocate_staging(hs_device *device, size_t bytes, hs_error *error) {
+static cudaError_t allocate_pinned(const hs_gpu *gpu, void **address, size_t bytes) {
     /* Whole pages, since no page can be pinned twice. Some Arm kernels have pages of 64 KiB. */
     size_t page = (size_t)sysconf(_SC_PAGESIZE), padded = bytes ? ((bytes - 1) | (page - 1)) + 1 : page;
-    void *memory = padded >= bytes ? touched_pages((hs_gpu *)device, padded, page) : NULL;
-    if (!memory) {
+    if (padded < bytes || !(*address = touched_pages(gpu, padded, page)))
+        return cudaErrorMemoryAllocation;
+    /* Where the system refuses to pin, transfers are only slower. */
+    hs_gpu_enter(&gpu->base);
+    cudaHostRegister(*address, padded, cudaHostRegisterDefault);
+    hs_gpu_leave();
+    return cudaSuccess;
+}
+
+static void release_pinned(const hs_gpu *gpu, void *address) {
+    hs_gpu_enter(&gpu->base);
+    cudaHostUnregister(address);
+    hs_gpu_leave();
+    free(address);
+}
+
+static const hs_gpu_allocator pinned_memory = {allocate_pinned, release_pinned, true};
+
+void *hs_gpu_allocate_staging(hs_device *device, size_t bytes, hs_error *error) {
+    cudaError_t status = cudaSuccess;
+    void *memory = hs_gpu_take((hs_gpu *)device, &pinned_memory, bytes, &status);
+    if (!memory)
         hs_error_set(error, H5SWEEP_ERROR_MEMORY, "cannot allocate %s of host memory; try a lower --memory",
                      hs_spell_size((double)bytes).text);
-        return NULL;
-    }
-    /* Where the system refuses to pin, transfers are only slower. */
-    hs_gpu_enter(device);
-    cudaHostRegister(memory, padded, cudaHostRegisterDefault);
-    hs_gpu_leave();
     return memory;
 }
 
 void hs_gpu_release_staging(hs_device *device, void *memory) {
-    if (!memory)
-        return;
-    hs_gpu_enter(device);
-    cudaHostUnregister(memory);
-    hs_gpu_leave();
-    free(memory);
+    hs_gpu_give_back((hs_gpu *)device, &pinned_memory, memory);
 }

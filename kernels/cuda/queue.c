@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 
-/* A thread that waits for the event sleeps, and leaves its core to one that reads. */
 static bool create_stream(hs_gpu_queue *self, hs_error *error) {
     hs_gpu_enter(self->base.device);
     cudaError_t status = cudaStreamCreateWithFlags(&self->stream, cudaStreamNonBlocking);
@@ -20,6 +19,7 @@ hs_queue *hs_gpu_queue_open(hs_device *device, size_t scratch_bytes, hs_error *e
         return NULL;
     self->base.device = device;
     self->scratch_bytes = scratch_bytes;
+    __atomic_add_fetch(&((hs_gpu *)device)->open_queues, 1, __ATOMIC_RELAXED);
     if (create_stream(self, error))
         return &self->base;
     hs_gpu_queue_close(&self->base);
@@ -39,6 +39,7 @@ void hs_gpu_queue_close(hs_queue *queue) {
         cudaEventDestroy(self->drained);
     hs_gpu_leave();
     hs_gpu_release(queue->device, self->scratch);
+    __atomic_sub_fetch(&((hs_gpu *)queue->device)->open_queues, 1, __ATOMIC_RELAXED);
     free(self);
 }
 
@@ -53,11 +54,19 @@ static void leave(hs_gpu_queue *self, cudaError_t status) {
         self->failure = status;
 }
 
+/* A thread that waits for the event sleeps, and leaves its core to one that reads. Waking takes 0.1 ms, so
+ * a lone one waits as the context prefers, which is by spinning. */
+static cudaError_t drain(const hs_gpu_queue *self) {
+    if (__atomic_load_n(&((hs_gpu *)self->base.device)->open_queues, __ATOMIC_RELAXED) == 1)
+        return cudaStreamSynchronize(self->stream);
+    cudaError_t status = cudaEventRecord(self->drained, self->stream);
+    return status == cudaSuccess ? cudaEventSynchronize(self->drained) : status;
+}
+
 bool hs_gpu_wait(hs_queue *queue, hs_error *error) {
     hs_gpu_queue *self = enter(queue);
-    cudaError_t status = cudaEventRecord(self->drained, self->stream);
-    leave(self, status == cudaSuccess ? cudaEventSynchronize(self->drained) : status);
-    status = self->failure;
+    leave(self, drain(self));
+    cudaError_t status = self->failure;
     self->failure = cudaSuccess;
     return hs_gpu_check(status, "work", error);
 }
@@ -65,10 +74,9 @@ bool hs_gpu_wait(hs_queue *queue, hs_error *error) {
 void *hs_gpu_scratch(hs_queue *queue) {
     hs_gpu_queue *self = (hs_gpu_queue *)queue;
     self->table_owner = 0;
-    if (!self->scratch) {
-        enter(queue);
-        leave(self, cudaMalloc(&self->scratch, self->scratch_bytes));
-    }
+    if (!self->scratch && self->failure == cudaSuccess)
+        self->scratch =
+            hs_gpu_take((hs_gpu *)queue->device, &hs_gpu_card_memory, self->scratch_bytes, &self->failure);
     return self->scratch;
 }
 

@@ -162,7 +162,7 @@ static int choose_workers(bool on_cpu, int threads, const neighbours *host) {
 }
 
 static double default_host_cap(int ranks_on_host) {
-    double share = hs_host_memory("") / ranks_on_host;
+    double share = hs_recent_host_limits().memory / ranks_on_host;
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
         share = fmin(share, (double)limit.rlim_cur / 2);
@@ -265,7 +265,7 @@ bool hs_place_rank(hs_placement *placement, const hs_run_options *options, const
                    const hs_comm *comm, hs_notes *notes, hs_error *error) {
     hs_rank_view mine = {0};
     look_at_cores(&mine);
-    neighbours host = {.core_quota = hs_host_core_quota("")};
+    neighbours host = {.core_quota = hs_recent_host_limits().core_quota};
     host.views = hs_comm_gather_on_host(comm, &mine, sizeof mine, &host.count, &host.index, error);
     if (!host.views)
         return false;
@@ -309,7 +309,7 @@ bool hs_place_at_arrays(hs_placement *placement, const hs_run_options *options, 
                         const hs_comm *comm, hs_error *error) {
     hs_rank_view mine = {.chosen = arrays->card};
     look_at_cores(&mine);
-    neighbours alone = {&mine, 1, 0, hs_host_core_quota("")};
+    neighbours alone = {&mine, 1, 0, hs_recent_host_limits().core_quota};
     if (arrays->card >= 0 && options->device == HS_DEVICE_CPU)
         hs_error_set(error, H5SWEEP_ERROR_USAGE,
                      "the device is cpu, but an array is on a GPU; copy it to the host");

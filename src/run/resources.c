@@ -1,5 +1,7 @@
 #include "run/resources.h"
 
+#include "base/clock.h"
+
 #include <limits.h>
 #include <math.h>
 #include <stdbool.h>
@@ -106,6 +108,18 @@ double hs_host_memory(const char *root) {
 
 double hs_host_core_quota(const char *root) {
     return tightest(root, "cpu", core_quota_in);
+}
+
+/* Reading them opens dozens of files, which takes longer than a small job. */
+hs_host_limits hs_recent_host_limits(void) {
+    static const double FRESH_SECONDS = 0.1;
+    static _Thread_local hs_host_limits limits;
+    static _Thread_local double read_at = -INFINITY;
+    if (hs_seconds() - read_at > FRESH_SECONDS) {
+        limits = (hs_host_limits){hs_host_memory(""), hs_host_core_quota("")};
+        read_at = hs_seconds();
+    }
+    return limits;
 }
 
 /* Linux lists them as "0-15,128-143". */

@@ -10,6 +10,13 @@ double hs_host_memory(const char *root);
 /* The cores' worth of time that control groups allow; infinite without a quota. */
 double hs_host_core_quota(const char *root);
 
+typedef struct {
+    double memory, core_quota;
+} hs_host_limits;
+
+/* Those two for this host, at most a moment old. */
+hs_host_limits hs_recent_host_limits(void);
+
 /* Sets the bits of the cores that are nearest to a PCI device, of the first `count` cores. */
 void hs_cores_near(const char *root, const char *bus_id, uint64_t *cores, int count);
 

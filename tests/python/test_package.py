@@ -185,3 +185,19 @@ def test_result_stays_on_the_card(name, x):
     assert_same_bits(np.array(got.tolist(), "f4"), on_host.to_numpy())
     assert_same_bits(chain.to_numpy(), on_host.to_numpy())
     assert_same_bits(chain.stats(axis=1)["std"], on_host.stats(axis=1)["std"])
+
+
+@pytest.mark.gpu
+def test_job_after_a_reset_of_the_card_has_fresh_memory():
+    """In a process of its own, since the reset takes other libraries' memory too."""
+    script = """
+import ctypes, h5sweep, numpy as np
+cuda, x = ctypes.CDLL("libcuda.so.1"), np.arange(6000, dtype="f4").reshape(100, 60)
+assert cuda.cuInit(0) == 0
+for _ in range(3):
+    assert cuda.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), 0) == 0
+    for _ in range(2):
+        assert (h5sweep.array(x, device="gpu").demean(axis=0).to_numpy() == x - x.mean(0)).all()
+    assert cuda.cuDevicePrimaryCtxReset_v2(0) == 0
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

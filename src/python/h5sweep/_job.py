@@ -26,8 +26,8 @@ from h5sweep._options import Setting
 
 SECONDS_BETWEEN_LOOKS = 0.2
 SECONDS_BEFORE_PROGRESS = 1.0
-# A job on so few values takes about as long as starting a thread.
-FEW_VALUES = 1 << 14
+# A job on so few values is too short to be worth a thread, or to be stopped.
+FEW_VALUES_ON_HOST, FEW_VALUES_ON_GPU = 1 << 14, 1 << 28
 
 
 class Communicator(Protocol):
@@ -125,7 +125,8 @@ class Job:
 
     def set_input_array(self, values: Any, split_axis: int) -> None:
         self._arrays.append(values)
-        self._is_brief = not self._is_shared and math.prod(values.shape) <= FEW_VALUES
+        few = FEW_VALUES_ON_GPU if _arrays.is_on_gpu(values) else FEW_VALUES_ON_HOST
+        self._is_brief = not self._is_shared and math.prod(values.shape) <= few
         kind = _library.TYPES.index(_arrays.type_name(values))
         shape = (c_int64 * values.ndim)(*values.shape)
         library.h5sweep_job_set_input_array(
