@@ -157,7 +157,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS, IsPartitioned ? 1 : 2)
     if (isfinite(error))
         round_outputs(sum, error, spoiled, job, block);
     __syncthreads();
-    if (!isfinite(error) || block.doubt_count > MOST_DOUBTS)
+    if (!isfinite(error) || block.doubt_count > (IsPartitioned ? MOST_MARKS : MOST_DOUBTS))
         for (int p = 0; p < 2; p++)
             apply_all_taps(job, block, p);
     else if (!IsPartitioned && block.doubt_count > 0)

@@ -8,6 +8,8 @@ namespace {
 
 constexpr int STRETCH = 16 << 10, SCANS_IN_FLIGHT = 8;
 
+__device__ const float outside = 0;
+
 struct Chain {
     const float *x; /* The signal's row 0. */
     float *y;
@@ -63,12 +65,15 @@ HS_DEVICE void settle_chains(const FftJob &job, Chains &shared, int count) {
     int64_t inner = whole.span.inner;
     __syncwarp();
     Chain mine = shared.chain[threadIdx.x < count ? threadIdx.x : 0];
+    __syncwarp();
+    shared.chain[threadIdx.x] = mine;
     shared.starts[threadIdx.x] = mine.x + (mine.position - whole.span.in_start) * inner;
     __syncwarp();
     bool is_plain = mine.position >= whole.plain_start && mine.position + whole.taps <= whole.plain_end;
     auto plain_input = [&](int c, int tap) { return shared.starts[c] + tap * inner; };
     auto any_input = [&](int c, int tap) {
-        return c < count ? input_at(whole, shared.chain[c].x, shared.chain[c].position + tap) : &outside;
+        int64_t row = hs_span_row(&whole.span, shared.chain[c].position + tap);
+        return row == HS_OUTSIDE || row >= whole.span.in_length ? &outside : shared.chain[c].x + row * inner;
     };
     double sum = __all_sync(ALL_LANES, is_plain) ? follow(shared, job.taps, whole.taps, plain_input)
                                                  : follow(shared, job.taps, whole.taps, any_input);

@@ -9,6 +9,7 @@ namespace hs {
 
 constexpr int WARPS = BLOCK_THREADS / WARP;
 constexpr int MOST_DOUBTS = 2 * BLOCK_THREADS; /* In a block. With more, all taps are about as cheap. */
+constexpr int MOST_MARKS = 128; /* The same with several partitions, where each doubt gets its taps. */
 constexpr unsigned ALL_LANES = ~0U;
 
 /* A rounding. The margin covers errors of errors, and the roundings of the bounds themselves. */
@@ -86,24 +87,20 @@ HS_DEVICE bool are_paired(const float *first, const float *second, int64_t inner
     return second == first + 1 && inner % 2 == 0 && (uintptr_t)first % sizeof(float2) == 0;
 }
 
-static __device__ const float outside = 0;
-
-/* Where a tap finds its input, at any position. `x` is the signal's row 0. */
-HS_DEVICE const float *input_at(const Segment &whole, const float *x, int64_t position) {
-    bool is_plain = position >= whole.plain_start && position < whole.plain_end;
-    int64_t row = is_plain ? position - whole.span.in_start : row_beyond(whole.span, position);
-    return !is_plain && row == HS_OUTSIDE ? &outside : x + row * whole.span.inner;
-}
-
 /* Puts what a partition's taps find into block.inputs, at any place in the signals. */
 static __device__ __noinline__ void stage_at_edge(const FftJob &job, FftBlock &block, int partition) {
+    const Segment &whole = job.whole;
     for (int p = 0; p < 2; p++) {
         FftPiece piece = block.pieces[p];
 #pragma unroll 4
         for (int k = threadIdx.x; k < POINTS; k += BLOCK_THREADS) {
             int64_t position = piece.position + partition * job.partition_taps + k;
             bool is_touched = k < piece.outputs + job.taps_in(partition) - 1;
-            block.inputs[p][k] = is_touched ? __ldg(input_at(job.whole, piece.x, position)) : 0;
+            int64_t row = !is_touched ? HS_OUTSIDE
+                          : position >= whole.plain_start && position < whole.plain_end
+                              ? position - whole.span.in_start
+                              : row_beyond(whole.span, position);
+            block.inputs[p][k] = row == HS_OUTSIDE ? 0 : __ldg(piece.x + row * whole.span.inner);
         }
     }
 }
