@@ -44,8 +44,10 @@ static hid_t open_group_of_data(hid_t dataset) {
     return is_data ? hs_h5_open_parent(dataset, &ignored) : H5I_INVALID_HID;
 }
 
+/* A call that fails is slow, and this is asked of every input. */
 static hid_t open_what(hid_t group, const char *attribute) {
-    return group >= 0 && H5Aexists_by_name(group, "what", attribute, H5P_DEFAULT) > 0
+    return group >= 0 && H5Lexists(group, "what", H5P_DEFAULT) > 0 &&
+                   H5Aexists_by_name(group, "what", attribute, H5P_DEFAULT) > 0
                ? H5Oopen(group, "what", H5P_DEFAULT)
                : H5I_INVALID_HID;
 }
