@@ -201,3 +201,15 @@ for _ in range(3):
     assert cuda.cuDevicePrimaryCtxReset_v2(0) == 0
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_ctrl_c_outlasts_a_job_on_the_callers_thread(monkeypatch, rng):
+    """That is how jobs on GPU arrays run."""
+    monkeypatch.setattr(h5sweep._job, "FEW_VALUES_ON_HOST", 1 << 28)
+    chain = h5sweep.array(rng.standard_normal(1 << 20), threads=1).convolve(mask=np.ones(4001))
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+        for _ in range(20):
+            chain.to_numpy()
+    signal.signal(signal.SIGINT, earlier)

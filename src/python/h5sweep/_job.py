@@ -97,7 +97,6 @@ class Job:
             _library.ProgressListener(lambda _, *state: latest.__setitem__(slice(None), state)),
         )
         library.h5sweep_job_on_message(self._handle, self._listeners[0], None)
-        library.h5sweep_job_on_progress(self._handle, self._listeners[1], None)
 
     def __enter__(self) -> "Job":
         return self
@@ -170,6 +169,8 @@ class Job:
 
     def run(self) -> None:
         self._has_run = True
+        writes_file = len(self._arrays) < 2
+        self._is_brief &= not writes_file
         status = self._wait_for(library.h5sweep_job_run)
         for kind, text in self._messages:
             if kind == _library.WARNING:
@@ -187,6 +188,8 @@ class Job:
     def _wait_for(self, function: Any) -> int:
         if self._is_brief:
             return int(function(self._handle))
+        # On the caller's thread, Ctrl-C would be raised inside the listener, where ctypes drops it.
+        library.h5sweep_job_on_progress(self._handle, self._listeners[1], None)
         status: list[int] = []
         done = threading.Event()
 
