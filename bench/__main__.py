@@ -62,7 +62,12 @@ def parse_options() -> argparse.Namespace:
     add("--repeats", type=positive, default=5, metavar="N", help="runs of each side, time allowing")
     add("--budget", type=positive, metavar="SECONDS", help="for everything, making the inputs included")
     add("--scratch", type=Path, metavar="FOLDER", help="on the file system to measure; by default TMPDIR")
-    add("--values", type=Path, metavar="FILE", help="time x channels in .npy, for the jobs on one int16 file")
+    add(
+        "--values",
+        type=Path,
+        metavar="FILE",
+        help="time x channels in .npy, for chain, channels, long-filter",
+    )
     add("--json", type=Path, metavar="FILE", help="save every run here, after each job")
     add("--chart", type=Path, metavar="FILE", help="draw an SVG chart")
     add("--load", nargs="+", type=Path, metavar="FILE", help="report saved results and run nothing")
@@ -109,10 +114,10 @@ def add_kernel_table(machine: Machine, options: argparse.Namespace, results: rep
     program = options.kernels or beside
     if not program or not machine.gpu:
         return
+    argv = [sys.executable, "-B", "-m", "bench.kernels.table", str(Path(program).resolve())]
+    argv += ["--values", str(options.values.resolve())] if options.values else []
     try:
-        results["kernels"] = machine.run(
-            [sys.executable, "-B", "-m", "bench.kernels.table", str(Path(program).resolve())], cwd=ROOT
-        ).stdout
+        results["kernels"] = machine.run(argv, cwd=ROOT).stdout
     except RunFailed as failure:
         results["kernels"] = f"failed: {failure}"
 
