@@ -254,10 +254,10 @@ START_TEST(random_chains_match_whole_arrays) {
 END_TEST
 
 START_TEST(spilled_levels_give_the_same_bits) {
-    int spilled = 0;
-    for (int number = 0; number < hs_max(case_count() / 20, 12); number++)
+    int cases = (int)hs_max(case_count() / 20, 12), spilled = 0;
+    for (int number = 0; number < cases; number++)
         spilled += run_spilling_case(number);
-    require(world.ranks.rank > 0 || spilled >= 3, "only %d cases spill", spilled);
+    require(world.ranks.rank > 0 || spilled >= cases / 4, "only %d cases spill", spilled);
 }
 END_TEST
 
