@@ -7,7 +7,7 @@
 /* Beyond any machine, and small enough that sums of a hundred stay within size_t. */
 static const double TOO_LARGE = 0x1p56;
 
-/* Kernels that get a whole array go no faster with more. */
+/* Kernels that get a whole array go no faster with more, unless their stage asks for it. */
 enum { DIRECT_SCRATCH = 16 << 20 };
 
 size_t hs_aligned_bytes(int64_t count, size_t element_bytes) {
