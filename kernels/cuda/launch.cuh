@@ -14,7 +14,7 @@ namespace hs {
 constexpr int WARP = 32;
 constexpr int SECTOR_BYTES = 32; /* What the card's memory moves at once. */
 constexpr int LINE_BYTES = 128;  /* Of its caches. */
-constexpr int BLOCK_THREADS = 256;
+constexpr int BLOCK_THREADS = 256, BLOCK_WARPS = BLOCK_THREADS / WARP;
 constexpr int SHARED_BYTES = 48 << 10; /* What every card gives a block unasked. */
 
 template <typename T> constexpr bool is_float = std::is_same_v<T, float>;

@@ -37,12 +37,11 @@ struct Stretches {
     }
 
     Shape shape() const {
-        return {hs_divide_up(groups * hs_divide_up(lines.length, rows), BLOCK_THREADS / WARP), BLOCK_THREADS,
-                0};
+        return {hs_divide_up(groups * hs_divide_up(lines.length, rows), BLOCK_WARPS), BLOCK_THREADS, 0};
     }
 
     HS_DEVICE Stretch mine() const {
-        int64_t warp = (int64_t)blockIdx.x * (BLOCK_THREADS / WARP) + threadIdx.x / WARP;
+        int64_t warp = (int64_t)blockIdx.x * BLOCK_WARPS + threadIdx.x / WARP;
         int lane = threadIdx.x % WARP;
         int64_t index = (warp % groups << log2_width) + (lane & ((1 << log2_width) - 1));
         int64_t signal = first_signal + min(index, signals - 1), row = warp / groups * rows;

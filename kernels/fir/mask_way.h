@@ -14,7 +14,7 @@ extern "C" {
 enum { HS_FFT_PIECES = 8, HS_FFT_POINT_BYTES = 128 };
 
 /* A GPU has one size of transform. It cuts a longer mask into partitions, each with tables of its own. */
-enum { HS_GPU_FFT_SIZE = 4096, HS_GPU_PARTITION_TAPS = 2560, HS_GPU_PARTITION_BYTES = 105 << 10 };
+enum { HS_GPU_FFT_SIZE = 4096, HS_GPU_PARTITION_TAPS = 2560, HS_GPU_PARTITION_BYTES = 80 << 10 };
 
 typedef struct {
     int64_t fft_size; /* A power of two, or 0 for tap by tap. */

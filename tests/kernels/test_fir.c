@@ -218,6 +218,19 @@ START_TEST(masks_of_thousands_of_taps_match_plain_loops) {
 }
 END_TEST
 
+/* The longer a flat mask, the more outputs are in doubt: from a few in a GPU's piece to more than it lists.
+ */
+START_TEST(flat_masks_of_many_partitions_match_plain_loops) {
+    uint64_t random = 28500 + (uint64_t)_i;
+    const int64_t tap_counts[] = {8191, 20001, 33001, HS_MAX_TAPS};
+    hs_lines lines = {1, rig.scale > 1 ? 17408 + _i % 3 : 300, 1 + _i / 4 % 2};
+    hs_mask_span span = whole_span(lines, 1, (h5sweep_boundary)(_i % BOUNDARIES));
+    hs_queue *queue = open_queue(16 * HS_LEAST_SCRATCH);
+    check_mask(&random, queue, H5SWEEP_F32, span, tap_counts[_i % 4], RANDOM_TAPS, NORMAL);
+    rig.backend->queue_close(queue);
+}
+END_TEST
+
 /* A GPU transposes these columns in several goes, which begin within a row. */
 START_TEST(more_columns_than_the_scratch_holds_match_plain_loops) {
     uint64_t random = 29000 + (uint64_t)_i;
@@ -315,6 +328,7 @@ void add_fir_tests(TCase *tests) {
     tcase_add_loop_test(tests, few_taps_across_wide_rows_match_plain_loops, 0, 120);
     tcase_add_loop_test(tests, long_masks_match_plain_loops, 0, MASK_KINDS * DISTRIBUTIONS);
     tcase_add_loop_test(tests, masks_of_thousands_of_taps_match_plain_loops, 0, 2 * DISTRIBUTIONS);
+    tcase_add_loop_test(tests, flat_masks_of_many_partitions_match_plain_loops, 0, 8);
     tcase_add_loop_test(tests, more_columns_than_the_scratch_holds_match_plain_loops, 0, 2);
     tcase_add_loop_test(tests, terms_that_the_taps_lose_stay_lost_in_every_call, 0, 4);
     tcase_add_loop_test(tests, large_arrays_and_masks_match_plain_loops, 0, 2 * sizeof large / sizeof *large);

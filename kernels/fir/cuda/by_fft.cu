@@ -3,9 +3,9 @@
  * cpu/correlate_by_fft.c explains how an estimate is certified. Here a block takes two pieces, as the two
  * parts of one complex signal. A mask too long for one transform is cut into partitions, whose products are
  * added before the inverse. A chain of taps keeps a whole block waiting, so an output in doubt first gets a
- * closer estimate from a warp, and only what that leaves in doubt gets its taps. With several partitions,
- * marked.cu takes the doubts instead. Where they abound, or a piece holds an infinity, the block applies all
- * taps. */
+ * closer estimate from a warp, and only what that leaves in doubt gets its taps. Where doubts abound,
+ * or a piece holds an infinity, the block applies all taps. With several partitions it leaves all that to
+ * marked.cu. */
 #include "kernels/fir/cuda/doubts.cuh"
 
 extern "C" {
@@ -19,11 +19,10 @@ namespace {
 
 __global__ void __launch_bounds__(BLOCK_THREADS) mask_tables_kernel(const __grid_constant__ FftJob job) {
     __shared__ double shared[PADDED_POINTS];
-    Partition &partition = job.tables[blockIdx.x];
     const double *taps = job.taps + blockIdx.x * job.partition_taps;
     int count = job.taps_in(blockIdx.x);
-    for (int k = threadIdx.x; k < count; k += BLOCK_THREADS)
-        partition.lane_taps[k % job.lane_taps * WARP + k / job.lane_taps] = taps[k];
+    for (int k = threadIdx.x; job.partitions == 1 && k < count; k += BLOCK_THREADS)
+        job.lane_taps[k % job.taps_a_lane * WARP + k / job.taps_a_lane] = taps[k];
     Points z;
 #pragma unroll
     for (int j = 0, k = threadIdx.x; j < RADIX; j++, k += BLOCK_THREADS)
@@ -31,7 +30,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS) mask_tables_kernel(const __grid
     transform(z, *job.twiddles, shared);
 #pragma unroll
     for (int j = 0; j < RADIX; j++)
-        partition.spectrum[threadIdx.x + j * BLOCK_THREADS] = {z[j].x / POINTS, -z[j].y / POINTS};
+        job.spectra[blockIdx.x][threadIdx.x + j * BLOCK_THREADS] = {z[j].x / POINTS, -z[j].y / POINTS};
 }
 
 /* Bit 2 j + p stands for the thread's point j of piece p. From the inputs that are NaN, this finds the
@@ -41,7 +40,7 @@ __device__ __noinline__ unsigned spoiled_by(unsigned missing, int taps, FftBlock
     for (int bit = 0; bit < 2 * RADIX; bit++) {
         unsigned word = __ballot_sync(ALL_LANES, missing >> bit & 1);
         if (threadIdx.x % WARP == 0)
-            block.missing[bit % 2][bit / 2 * WARPS + threadIdx.x / WARP] = word;
+            block.missing[bit % 2][bit / 2 * BLOCK_WARPS + threadIdx.x / WARP] = word;
     }
     __syncthreads();
     unsigned before = 0, spoiled = 0;
@@ -77,10 +76,10 @@ HS_DEVICE unsigned drop_missing(float2 (&x)[RADIX], int taps, FftBlock &block) {
     return spoiled_by(missing, taps, block);
 }
 
-/* Writes every output, and marks and lists those in doubt. The first piece's estimates are the imaginary
+/* Writes every output, and marks and returns those in doubt. The first piece's estimates are the imaginary
  * parts. */
-HS_DEVICE void round_outputs(const Points &z, double error, unsigned spoiled, const FftJob &job,
-                             FftBlock &block) {
+HS_DEVICE unsigned round_outputs(const Points &z, double error, unsigned spoiled, const FftJob &job,
+                                 FftBlock &block) {
     int64_t inner = job.whole.span.inner, step = BLOCK_THREADS * inner;
     float *to[2] = {block.pieces[0].y + threadIdx.x * inner, block.pieces[1].y + threadIdx.x * inner};
     int outputs[2] = {block.pieces[0].outputs, block.pieces[1].outputs};
@@ -105,12 +104,7 @@ HS_DEVICE void round_outputs(const Points &z, double error, unsigned spoiled, co
         if (is_paired)
             *(float2 *)(to[0] + j * step) = {y[0], y[1]};
     }
-    doubts &= ~spoiled;
-    int number = doubts ? atomicAdd(&block.doubt_count, __popc(doubts)) : 0;
-    for (; doubts && number < MOST_DOUBTS; doubts &= doubts - 1) {
-        int bit = __ffs(doubts) - 1;
-        block.doubts[number++] = {(short)(bit % 2), (short)(threadIdx.x + bit / 2 * BLOCK_THREADS)};
-    }
+    return doubts & ~spoiled;
 }
 
 /* The sum over partitions takes as many registers again. */
@@ -140,7 +134,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS, IsPartitioned ? 1 : 2)
         if (threadIdx.x % WARP == 0)
             block.squares[threadIdx.x / WARP] = of_warp;
         transform(z, *job.twiddles, block.points);
-        const double2 *spectrum = job.tables[partition].spectrum + threadIdx.x;
+        const double2 *spectrum = job.spectra[partition] + threadIdx.x;
 #pragma unroll
         for (int j = 0; j < RADIX; j++) {
             double2 product = times(z[j], __ldg(spectrum + j * BLOCK_THREADS));
@@ -151,16 +145,23 @@ __global__ void __launch_bounds__(BLOCK_THREADS, IsPartitioned ? 1 : 2)
     transform(sum, *job.twiddles, block.points);
     squares = 0;
 #pragma unroll
-    for (int warp = 0; warp < WARPS; warp++)
+    for (int warp = 0; warp < BLOCK_WARPS; warp++)
         squares += block.squares[warp];
     double error = job.of_norm * sqrt(squares);
+    if (IsPartitioned) {
+        /* Without a bound, no estimate is certain; but one that is NaN would seem so. */
+#pragma unroll
+        for (int j = 0; j < RADIX; j++)
+            sum[j] = isfinite(error) ? sum[j] : double2{};
+        round_outputs(sum, isfinite(error) ? error : INFINITY, spoiled, job, block);
+        return;
+    }
     if (isfinite(error))
-        round_outputs(sum, error, spoiled, job, block);
+        list_doubts(round_outputs(sum, error, spoiled, job, block), block);
     __syncthreads();
-    if (!isfinite(error) || block.doubt_count > (IsPartitioned ? MOST_MARKS : MOST_DOUBTS))
-        for (int p = 0; p < 2; p++)
-            apply_all_taps(job, block, p);
-    else if (!IsPartitioned && block.doubt_count > 0)
+    if (!isfinite(error) || block.doubt_count > MOST_DOUBTS)
+        apply_all_taps(job, block);
+    else if (block.doubt_count > 0)
         settle_doubts(job, block);
 }
 
@@ -181,8 +182,9 @@ bool find_tables(hs_queue *queue, FftJob *job, const hs_mask *mask) {
     bool are_there = self->table_owner == mask->serial;
     if (!(job->twiddles = (Twiddles *)hs_gpu_scratch(queue)))
         return false;
-    job->tables = (Partition *)(job->twiddles + 1);
-    job->taps = (double *)(job->tables + job->partitions);
+    job->spectra = (Spectrum *)(job->twiddles + 1);
+    job->taps = (double *)(job->spectra + job->partitions);
+    job->lane_taps = job->taps + mask->count;
     if (!are_there) {
         static pthread_once_t once = PTHREAD_ONCE_INIT;
         pthread_once(&once, [] {
@@ -236,7 +238,7 @@ void correlate_by_fft(hs_queue *queue, const Segment &whole, const hs_mask *mask
     job.whole.reach = -(mask->count / 2);
     job.partitions = hs_gpu_partitions(mask->count);
     job.partition_taps = hs_divide_up(mask->count, job.partitions);
-    job.lane_taps = hs_divide_up(job.partition_taps, WARP) | 1;
+    job.taps_a_lane = hs_divide_up(job.partition_taps, WARP) | 1;
     job.outputs = hs_fft_outputs(POINTS, job.partition_taps, 1);
     job.cuts = hs_divide_up(span.out_length, job.outputs);
     job.of_norm = UNIT * ((FFT_ERROR_FACTOR + job.partitions) * mask->norm + mask->spread + LEAST_NORM);

@@ -1,5 +1,5 @@
-/* Correlation with a stride of 1. The tile holds doubles, and each thread moves a ring of registers along
- * it, so one read of shared memory feeds a multiply-add for each of the thread's outputs. */
+/* Correlation with a stride of 1. A block holds its tile in shared memory, as doubles, and each thread
+ * computes neighbouring outputs. */
 #include "kernels/fir/cuda/masking.cuh"
 
 namespace hs {
@@ -42,34 +42,6 @@ HS_DEVICE void fill_tile(double *tile, const Strand<T, Width> &strand, int first
     for (int k = threadIdx.y; k < rows - (end - start); k += depth) {
         int row = k < start ? k : k + end - start;
         tile[row * width] = strand.value_beyond(position + row);
-    }
-}
-
-/* The ring turns once in OUTPUTS taps, so unrolling that many keeps every index constant. */
-HS_DEVICE void apply_taps(double (&sums)[OUTPUTS], const double *tile, int width, const double *taps,
-                          int count) {
-    double ring[OUTPUTS];
-#pragma unroll
-    for (int j = 0; j + 1 < OUTPUTS; j++, tile += width)
-        ring[j] = *tile;
-    auto apply = [&](int turn, double tap) {
-        ring[(turn + OUTPUTS - 1) % OUTPUTS] = *tile;
-        tile += width;
-#pragma unroll
-        for (int j = 0; j < OUTPUTS; j++)
-            sums[j] = fma(tap, ring[(turn + j) % OUTPUTS], sums[j]);
-    };
-    int done = 0;
-#pragma unroll 1
-    for (; done + OUTPUTS <= count; done += OUTPUTS)
-#pragma unroll
-        for (int turn = 0; turn < OUTPUTS; turn++)
-            apply(turn, taps[done + turn]);
-#pragma unroll
-    for (int turn = 0; turn + 1 < OUTPUTS; turn++) {
-        if (done + turn == count)
-            return;
-        apply(turn, taps[done + turn]);
     }
 }
 

@@ -1,4 +1,4 @@
-/* The outputs that the FFT of by_fft.cu leaves in doubt. */
+/* The outputs that the FFT of by_fft.cu leaves in doubt, under a mask of one partition. */
 #ifndef HS_FIR_CUDA_DOUBTS_CUH
 #define HS_FIR_CUDA_DOUBTS_CUH
 
@@ -19,13 +19,23 @@ HS_DEVICE bool certify(double estimate, double slack, float *result) {
     return __float_as_uint(*result) == __float_as_uint((float)(estimate + slack));
 }
 
+/* Bit 2 j + p of `doubts` stands for the thread's output j of piece p. All are counted, even where the list
+ * is full. */
+HS_DEVICE void list_doubts(unsigned doubts, FftBlock &block) {
+    int number = doubts ? atomicAdd(&block.doubt_count, __popc(doubts)) : 0;
+    for (; doubts && number < MOST_DOUBTS; doubts &= doubts - 1) {
+        int bit = __ffs(doubts) - 1;
+        block.doubts[number++] = {(short)(bit % 2), (short)(threadIdx.x + bit / 2 * BLOCK_THREADS)};
+    }
+}
+
 /* A doubt's closer estimate, by one warp. Each lane sums a run of taps. The chain's partial sums are then
  * those within a run plus all that comes before it, and both ways round only such sums. */
 HS_DEVICE void estimate_closely(const FftJob &job, FftBlock &block, int doubt) {
-    int lane = threadIdx.x % WARP, first = lane * job.lane_taps;
-    int count = min(job.lane_taps, job.whole.taps - first);
+    int lane = threadIdx.x % WARP, first = lane * job.taps_a_lane;
+    int count = min(job.taps_a_lane, job.whole.taps - first);
     const float *x = block.inputs[block.doubts[doubt].piece] + block.doubts[doubt].output + first;
-    const double *taps = job.tables->lane_taps + lane;
+    const double *taps = job.lane_taps + lane;
     double run = 0, within = 0;
 #pragma unroll 8
     for (int k = 0; k < count; k++) {
@@ -39,7 +49,8 @@ HS_DEVICE void estimate_closely(const FftJob &job, FftBlock &block, int doubt) {
         through += lane >= apart ? lower : 0;
     }
     /* A run's sum goes through five roundings there. */
-    double bound = warp_sum(2 * within + 5 * fabs(run) + job.lane_taps * fabs(through - run) + fabs(through));
+    double bound =
+        warp_sum(2 * within + 5 * fabs(run) + job.taps_a_lane * fabs(through - run) + fabs(through));
     if (lane == WARP - 1) {
         block.sums[doubt] = through;
         block.partial_sums[doubt] = bound;
@@ -58,73 +69,39 @@ HS_DEVICE void stage_inputs(const FftJob &job, FftBlock &block) {
     __syncthreads();
 }
 
-/* For a mask of one partition. */
 static __device__ __noinline__ void settle_doubts(const FftJob &job, FftBlock &block) {
     constexpr double UNDERFLOWS = 0x1p-900;
     /* Left in `job`, these would be read again for each tap. */
     const double *taps = job.taps;
     int tap_count = job.whole.taps;
     stage_inputs(job, block);
-    for (int doubt = threadIdx.x / WARP; doubt < block.doubt_count; doubt += WARPS)
+    for (int doubt = threadIdx.x / WARP; doubt < block.doubt_count; doubt += BLOCK_WARPS)
         estimate_closely(job, block, doubt);
     __syncthreads();
     for (int number = threadIdx.x; number < block.doubt_count; number += BLOCK_THREADS) {
         Doubt doubt = block.doubts[number];
         float result;
         if (!certify(block.sums[number], UNIT * block.partial_sums[number] + UNDERFLOWS, &result)) {
-            const float *x = block.inputs[doubt.piece] + doubt.output;
-            double sum = 0;
-#pragma unroll 32
-            for (int k = 0; k < tap_count; k++)
-                sum = fma(__ldg(taps + k), (double)x[k], sum);
-            result = stored<float>(sum);
+            double sum[1] = {};
+            apply_taps(sum, block.inputs[doubt.piece] + doubt.output, 1, taps, tap_count);
+            result = stored<float>(sum[0]);
         }
         block.pieces[doubt.piece].y[doubt.output * job.whole.span.inner] = result;
     }
 }
 
-/* As in dense.cu, each thread moves a ring of registers along the inputs. */
-HS_DEVICE void apply_partition(double (&sums)[RADIX], const double *x, const double *taps, int count) {
-    double ring[RADIX];
-#pragma unroll
-    for (int j = 0; j + 1 < RADIX; j++)
-        ring[j] = x[j];
-    auto apply = [&](int turn, double tap) {
-        ring[(turn + RADIX - 1) % RADIX] = x[padded(turn + RADIX - 1)];
-#pragma unroll
-        for (int j = 0; j < RADIX; j++)
-            sums[j] = fma(tap, ring[(turn + j) % RADIX], sums[j]);
-    };
+static __device__ __noinline__ void apply_all_taps(const FftJob &job, FftBlock &block) {
+    static_assert(RUN_OUTPUTS * BLOCK_THREADS >= POINTS, "the threads must cover a piece");
+    int first = threadIdx.x * RUN_OUTPUTS;
+    stage_inputs(job, block);
 #pragma unroll 1
-    for (; count >= RADIX; count -= RADIX, taps += RADIX, x += padded(RADIX))
-#pragma unroll
-        for (int turn = 0; turn < RADIX; turn++)
-            apply(turn, __ldg(taps + turn));
-#pragma unroll
-    for (int turn = 0; turn + 1 < RADIX; turn++)
-        if (turn < count)
-            apply(turn, __ldg(taps + turn));
-}
-
-static __device__ __noinline__ void apply_all_taps(const FftJob &job, FftBlock &block, int p) {
-    int first = threadIdx.x * RADIX, outputs = block.pieces[p].outputs;
-    double sums[RADIX] = {};
-    for (int partition = 0; partition < job.partitions; partition++) {
-        float2 x[RADIX];
-        read_points(x, job, block, partition);
-        __syncthreads();
-#pragma unroll
-        for (int j = 0; j < RADIX; j++)
-            block.points[padded(threadIdx.x + j * BLOCK_THREADS)] = p ? x[j].y : x[j].x;
-        __syncthreads();
-        if (first < outputs)
-            apply_partition(sums, block.points + padded(first), job.taps + partition * job.partition_taps,
-                            job.taps_in(partition));
+    for (int p = 0; p < 2; p++) {
+        if (first >= block.pieces[p].outputs)
+            continue;
+        double sums[RUN_OUTPUTS] = {};
+        apply_taps(sums, block.inputs[p] + first, 1, job.taps, job.whole.taps);
+        write_run(job.whole, block.pieces[p], first, sums);
     }
-#pragma unroll
-    for (int j = 0; j < RADIX; j++)
-        if (first + j < outputs)
-            block.pieces[p].y[(first + j) * job.whole.span.inner] = stored<float>(sums[j]);
 }
 
 } // namespace hs

@@ -1,142 +1,98 @@
-/* The outputs that a mask of several partitions leaves in doubt. Their chains of taps are so long that a
- * block of the FFT, which fills a processor, would spend most of its time waiting for one. So it only marks
- * them. Here a warp collects the marks of a stretch of outputs, and each lane follows the chain of one. */
+/* The outputs that a mask of several partitions leaves in doubt. Their taps take so long that a block of the
+ * FFT, which fills a processor, would spend most of its time waiting for one. So it only marks them. Here a
+ * smaller block takes a much longer piece of one signal, and slides its inputs through shared memory. Each
+ * thread applies the taps for one mark, or where marks abound, for a run of outputs. */
 #include "kernels/fir/cuda/pieces.cuh"
 
 namespace hs {
 namespace {
 
-constexpr int STRETCH = 16 << 10, SCANS_IN_FLIGHT = 8;
+constexpr int THREADS = 128, MOST_OUTPUTS = 4 * THREADS * RUN_OUTPUTS;
+constexpr int READS_IN_FLIGHT = 8, TAPS_AT_ONCE = READS_IN_FLIGHT * THREADS;
+constexpr int OUTPUTS_A_MARK = 10; /* With more marks than that, all taps are cheaper. */
 
-__device__ const float outside = 0;
-
-struct Chain {
-    const float *x; /* The signal's row 0. */
-    float *y;
-    int64_t position; /* Under the first tap. */
+struct MarkedBlock {
+    /* From what the next tap finds for the first output. A thread fills every THREADS-th of them. */
+    float inputs[MOST_OUTPUTS + TAPS_AT_ONCE];
+    double taps[TAPS_AT_ONCE];
+    int mark_count;
+    short marks[MOST_OUTPUTS / OUTPUTS_A_MARK];
 };
 
-struct Chains {
-    Chain chain[WARP];
-    const float *starts[WARP]; /* The first input, of chains that meet no end of the signal. */
-    double taps[WARP];
-    float inputs[WARP][WARP + 1];
-};
-
-/* The lanes read each chain's next inputs side by side, a round ahead, and pass them on through shared
- * memory. `input` gives the address for a chain and a tap. */
-template <typename Input>
-HS_DEVICE double follow(Chains &shared, const double *taps, int tap_count, Input input) {
-    int lane = threadIdx.x;
-    float x[WARP];
-    double tap, sum = 0;
-    auto read = [&](int first) {
-        int k = min(first + lane, tap_count - 1);
-        const float *from[WARP];
-        tap = __ldg(taps + k);
+HS_DEVICE void list_marks(const FftJob &job, const FftPiece &piece, MarkedBlock &block) {
+    for (int first = threadIdx.x; first < piece.outputs; first += READS_IN_FLIGHT * THREADS) {
+        unsigned marks = 0;
 #pragma unroll
-        for (int c = 0; c < WARP; c++)
-            from[c] = input(c, k);
-#pragma unroll
-        for (int c = 0; c < WARP; c++)
-            x[c] = __ldg(from[c]);
-    };
-    read(0);
-    for (int first = 0; first < tap_count; first += WARP) {
-        __syncwarp();
-        shared.taps[lane] = tap;
-#pragma unroll
-        for (int c = 0; c < WARP; c++)
-            shared.inputs[c][lane] = x[c];
-        __syncwarp();
-        read(first + WARP);
-#pragma unroll
-        for (int k = 0; k < WARP; k++) {
-            double next = fma(shared.taps[k], (double)shared.inputs[lane][k], sum);
-            sum = first + k < tap_count ? next : sum;
-        }
+        for (int j = 0, k = first; j < READS_IN_FLIGHT; j++, k += THREADS)
+            marks |= (__float_as_uint(k < piece.outputs ? piece.y[k * job.whole.span.inner] : 0) == MARK_BITS)
+                     << j;
+        int number = marks ? atomicAdd(&block.mark_count, __popc(marks)) : 0;
+        for (; marks && number < MOST_OUTPUTS / OUTPUTS_A_MARK; marks &= marks - 1)
+            block.marks[number++] = first + (__ffs(marks) - 1) * THREADS;
     }
-    return sum;
 }
 
-/* Lanes beyond `count` repeat the first chain. */
-HS_DEVICE void settle_chains(const FftJob &job, Chains &shared, int count) {
-    const Segment &whole = job.whole;
-    int64_t inner = whole.span.inner;
-    __syncwarp();
-    Chain mine = shared.chain[threadIdx.x < count ? threadIdx.x : 0];
-    __syncwarp();
-    shared.chain[threadIdx.x] = mine;
-    shared.starts[threadIdx.x] = mine.x + (mine.position - whole.span.in_start) * inner;
-    __syncwarp();
-    bool is_plain = mine.position >= whole.plain_start && mine.position + whole.taps <= whole.plain_end;
-    auto plain_input = [&](int c, int tap) { return shared.starts[c] + tap * inner; };
-    auto any_input = [&](int c, int tap) {
-        int64_t row = hs_span_row(&whole.span, shared.chain[c].position + tap);
-        return row == HS_OUTSIDE || row >= whole.span.in_length ? &outside : shared.chain[c].x + row * inner;
-    };
-    double sum = __all_sync(ALL_LANES, is_plain) ? follow(shared, job.taps, whole.taps, plain_input)
-                                                 : follow(shared, job.taps, whole.taps, any_input);
-    if (threadIdx.x < count)
-        *mine.y = stored<float>(sum);
-    __syncwarp();
+/* TAPS_AT_ONCE inputs, from the one under the first output's tap number `tap`. */
+HS_DEVICE void read_inputs(float *to, const FftJob &job, const FftPiece &piece, int tap) {
+    int64_t rows[READS_IN_FLIGHT];
+#pragma unroll
+    for (int j = 0; j < READS_IN_FLIGHT; j++)
+        rows[j] = row_at(job.whole, piece.position + tap + j * THREADS + threadIdx.x);
+#pragma unroll
+    for (int j = 0; j < READS_IN_FLIGHT; j++)
+        to[j * THREADS + threadIdx.x] = input_in(job.whole, piece, rows[j]);
 }
 
-/* A warp's search through some outputs. */
-struct Scan {
-    const float *y;
-    int64_t unread, end;
-    unsigned marks = 0; /* The lane's, among the last outputs that were read. */
-
-    /* `end` when there is none left. */
-    HS_DEVICE int64_t next_mark() {
-        constexpr int AT_ONCE = SCANS_IN_FLIGHT * WARP;
-        unsigned lanes;
-        while (!(lanes = __ballot_sync(ALL_LANES, marks))) {
-            if (unread >= end)
-                return end;
+/* The thread's outputs from `first` on, if the piece has any there. Collective. */
+template <int Outputs>
+HS_DEVICE void settle(const FftJob &job, const FftPiece &piece, MarkedBlock &block, int first) {
+    double sums[Outputs] = {};
+    for (int k = 0; k < MOST_OUTPUTS; k += TAPS_AT_ONCE)
+        read_inputs(block.inputs + k, job, piece, k);
+    for (int done = 0; done < job.whole.taps; done += TAPS_AT_ONCE) {
+        int count = min(TAPS_AT_ONCE, job.whole.taps - done);
 #pragma unroll
-            for (int j = 0; j < SCANS_IN_FLIGHT; j++) {
-                int64_t at = unread + j * WARP + threadIdx.x;
-                marks |= (unsigned)(__float_as_uint(at < end ? y[at] : 0) == MARK_BITS) << j;
-            }
-            unread += AT_ONCE;
-        }
-        int lane = __ffs(lanes) - 1, j = __ffs(__shfl_sync(ALL_LANES, marks, lane)) - 1;
-        marks &= threadIdx.x == lane ? marks - 1 : marks;
-        return unread - AT_ONCE + j * WARP + lane;
+        for (int j = 0, k = threadIdx.x; j < READS_IN_FLIGHT; j++, k += THREADS)
+            block.taps[k] = __ldg(job.taps + done + min(k, count - 1));
+        read_inputs(block.inputs + MOST_OUTPUTS, job, piece, done + MOST_OUTPUTS);
+        __syncthreads();
+        if (first < piece.outputs)
+            apply_taps(sums, block.inputs + first, 1, block.taps, count);
+        __syncthreads();
+#pragma unroll
+        for (int k = 0; k < MOST_OUTPUTS; k += THREADS)
+            block.inputs[k + threadIdx.x] = block.inputs[k + TAPS_AT_ONCE + threadIdx.x];
     }
-};
+    write_run(job.whole, piece, first, sums);
+}
 
-__global__ void __launch_bounds__(WARP)
-    marked_kernel(const __grid_constant__ FftJob job, unsigned stretches) {
-    __shared__ Chains shared;
-    const hs_mask_span &span = job.whole.span;
-    int64_t line = blockIdx.x / stretches, start = (int64_t)(blockIdx.x % stretches) * STRETCH;
-    int64_t end = min(start + STRETCH, span.out_length * span.inner);
-    const float *x = (const float *)job.whole.x + line * span.in_length * span.inner;
-    float *y = (float *)job.whole.y + line * span.out_pitch * span.inner;
-    Scan scan = {y, start, end};
-    for (int count = WARP; count == WARP;) {
-        for (count = 0; count < WARP; count++) {
-            int64_t at = scan.next_mark();
-            if (at == end)
-                break;
-            if (threadIdx.x == 0)
-                shared.chain[count] = {x + at % span.inner, y + at,
-                                       span.out_start + at / span.inner + job.whole.reach};
-        }
-        if (count > 0)
-            settle_chains(job, shared, count);
+__global__ void __launch_bounds__(THREADS, 4) marked_kernel(const __grid_constant__ FftJob job) {
+    __shared__ MarkedBlock block;
+    FftPiece piece = piece_at(job, blockIdx.x);
+    if (threadIdx.x == 0)
+        block.mark_count = 0;
+    __syncthreads();
+    list_marks(job, piece, block);
+    __syncthreads();
+    if (block.mark_count > piece.outputs / OUTPUTS_A_MARK) {
+        for (int done = 0; done < piece.outputs; done += THREADS * RUN_OUTPUTS)
+            settle<RUN_OUTPUTS>(job, piece, block, done + threadIdx.x * RUN_OUTPUTS);
+        return;
+    }
+    for (int done = 0; done < block.mark_count; done += THREADS) {
+        int number = done + threadIdx.x;
+        settle<1>(job, piece, block, number < block.mark_count ? block.marks[number] : piece.outputs);
     }
 }
 
 } // namespace
 
-void settle_marked(hs_queue *queue, const FftJob &job) {
+void settle_marked(hs_queue *queue, FftJob job) {
     const hs_mask_span &span = job.whole.span;
-    int64_t stretches = hs_divide_up(span.out_length * span.inner, STRETCH);
-    launch(queue, marked_kernel, {span.outer * stretches, WARP, 0}, job, stretches);
+    job.cuts = hs_divide_up(span.out_length, MOST_OUTPUTS);
+    job.outputs = hs_divide_up(span.out_length, job.cuts);
+    job.pieces = span.outer * job.cuts * span.inner;
+    launch(queue, marked_kernel, {job.pieces, THREADS, 0}, job);
 }
 
 } // namespace hs

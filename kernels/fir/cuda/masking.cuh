@@ -74,6 +74,36 @@ static __device__ __noinline__ int64_t row_beyond(const hs_mask_span &span, int6
     return row < span.in_length ? row : HS_OUTSIDE;
 }
 
+/* Goes on with the sums of neighbouring outputs, whose inputs lie `step` apart. A ring of registers moves
+ * along those, so one read feeds a multiply-add for each output. The ring turns once in as many taps as there
+ * are outputs, so unrolling that many keeps every index constant. A lone sum needs reads far ahead of it. */
+template <int Outputs, typename T>
+HS_DEVICE void apply_taps(double (&sums)[Outputs], const T *x, int step, const double *taps, int count) {
+    double ring[Outputs];
+#pragma unroll
+    for (int j = 0; j < Outputs - 1; j++, x += step)
+        ring[j] = *x;
+    auto apply = [&](int turn, double tap) {
+        ring[(turn + Outputs - 1) % Outputs] = *x;
+        x += step;
+#pragma unroll
+        for (int j = 0; j < Outputs; j++)
+            sums[j] = fma(tap, ring[(turn + j) % Outputs], sums[j]);
+    };
+    int done = 0;
+#pragma unroll(Outputs == 1 ? 32 : 1)
+    for (; done + Outputs <= count; done += Outputs)
+#pragma unroll
+        for (int turn = 0; turn < Outputs; turn++)
+            apply(turn, taps[done + turn]);
+#pragma unroll
+    for (int turn = 0; turn < Outputs - 1; turn++) {
+        if (done + turn == count)
+            return;
+        apply(turn, taps[done + turn]);
+    }
+}
+
 /* A thread's line and column, within its block's outputs. A Width other than 0 promises a full block of
  * that width with one line, and 1 also promises an `inner` of 1. */
 template <typename T, int Width = 0> struct Strand {

@@ -7,9 +7,9 @@
 
 namespace hs {
 
-constexpr int WARPS = BLOCK_THREADS / WARP;
 constexpr int MOST_DOUBTS = 2 * BLOCK_THREADS; /* In a block. With more, all taps are about as cheap. */
-constexpr int MOST_MARKS = 128; /* The same with several partitions, where each doubt gets its taps. */
+/* For each thread that applies all taps. Odd, so that the threads read different banks. */
+constexpr int RUN_OUTPUTS = 17;
 constexpr unsigned ALL_LANES = ~0U;
 
 /* A rounding. The margin covers errors of errors, and the roundings of the bounds themselves. */
@@ -18,26 +18,24 @@ constexpr double UNIT = 1.01 * 0x1p-53;
 /* An output in doubt, for marked.cu. No result is this NaN. */
 constexpr uint32_t MARK_BITS = HS_FLOAT_NAN_BITS | 1;
 
-struct Partition {
-    double2 spectrum[POINTS];
-    /* A lane's taps are consecutive ones, and lie WARP apart here. */
-    double lane_taps[HS_GPU_PARTITION_TAPS + 2 * WARP];
-};
+using Spectrum = double2[POINTS];
 
-static_assert(sizeof(Twiddles) <= HS_GPU_PARTITION_BYTES &&
-                  sizeof(Partition) + HS_GPU_PARTITION_TAPS * sizeof(double) <= HS_GPU_PARTITION_BYTES,
+static_assert(sizeof(Spectrum) + POINTS / 2 * sizeof(double) <= HS_GPU_PARTITION_BYTES &&
+                  sizeof(Twiddles) + 2 * (HS_GPU_PARTITION_TAPS + WARP) * sizeof(double) <=
+                      HS_GPU_PARTITION_BYTES,
               "the room must hold the tables");
 
 struct FftJob {
     Segment whole;
     int partitions, partition_taps;
-    int lane_taps; /* Odd, so that the lanes read different banks. */
-    int outputs;   /* Of a full piece. */
+    int taps_a_lane; /* Odd, so that the lanes read different banks. */
+    int outputs;     /* Of a full piece. */
     unsigned cuts, pieces;
     double of_norm, of_output; /* An estimate is within of_norm |inputs| + of_output |estimate|. */
     Twiddles *twiddles;
-    Partition *tables;
+    Spectrum *spectra; /* One for each partition. */
     double *taps;
+    double *lane_taps; /* Of a single partition. A lane's taps are consecutive ones, and lie WARP apart. */
 
     HS_DEVICE int taps_in(int partition) const {
         return min(partition_taps, whole.taps - partition * partition_taps);
@@ -57,11 +55,11 @@ struct Doubt {
 
 struct FftBlock {
     union {
-        double points[PADDED_POINTS + 2 * RADIX]; /* The last ring reads beyond the points. */
-        float inputs[2][POINTS];
+        double points[PADDED_POINTS];
+        float inputs[2][POINTS]; /* The last run of outputs reads a little beyond them. */
     };
     FftPiece pieces[2];
-    double squares[WARPS];
+    double squares[BLOCK_WARPS];
     /* A bit for each input that is NaN, and how many come before each word. */
     unsigned missing[2][POINTS / WARP], missing_before[2][POINTS / WARP];
     int doubt_count;
@@ -87,6 +85,25 @@ HS_DEVICE bool are_paired(const float *first, const float *second, int64_t inner
     return second == first + 1 && inner % 2 == 0 && (uintptr_t)first % sizeof(float2) == 0;
 }
 
+HS_DEVICE int64_t row_at(const Segment &whole, int64_t position) {
+    bool is_plain = position >= whole.plain_start && position < whole.plain_end;
+    return is_plain ? position - whole.span.in_start : row_beyond(whole.span, position);
+}
+
+HS_DEVICE float input_in(const Segment &whole, const FftPiece &piece, int64_t row) {
+    return row == HS_OUTSIDE ? 0 : __ldg(piece.x + row * whole.span.inner);
+}
+
+/* Writes the outputs from `first` on, as far as the piece has them. */
+template <int Outputs>
+HS_DEVICE void write_run(const Segment &whole, const FftPiece &piece, int first,
+                         const double (&sums)[Outputs]) {
+#pragma unroll
+    for (int j = 0; j < Outputs; j++)
+        if (first + j < piece.outputs)
+            piece.y[(first + j) * whole.span.inner] = stored<float>(sums[j]);
+}
+
 /* Puts what a partition's taps find into block.inputs, at any place in the signals. */
 static __device__ __noinline__ void stage_at_edge(const FftJob &job, FftBlock &block, int partition) {
     const Segment &whole = job.whole;
@@ -96,11 +113,7 @@ static __device__ __noinline__ void stage_at_edge(const FftJob &job, FftBlock &b
         for (int k = threadIdx.x; k < POINTS; k += BLOCK_THREADS) {
             int64_t position = piece.position + partition * job.partition_taps + k;
             bool is_touched = k < piece.outputs + job.taps_in(partition) - 1;
-            int64_t row = !is_touched ? HS_OUTSIDE
-                          : position >= whole.plain_start && position < whole.plain_end
-                              ? position - whole.span.in_start
-                              : row_beyond(whole.span, position);
-            block.inputs[p][k] = row == HS_OUTSIDE ? 0 : __ldg(piece.x + row * whole.span.inner);
+            block.inputs[p][k] = is_touched ? input_in(whole, piece, row_at(whole, position)) : 0;
         }
     }
 }
@@ -135,7 +148,7 @@ HS_DEVICE void read_points(float2 (&x)[RADIX], const FftJob &job, FftBlock &bloc
 }
 
 /* marked.cu */
-void settle_marked(hs_queue *queue, const FftJob &job);
+void settle_marked(hs_queue *queue, FftJob job);
 
 } // namespace hs
 #endif

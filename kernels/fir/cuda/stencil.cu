@@ -7,7 +7,7 @@ namespace {
 
 constexpr int MOST_TAPS = 5;
 constexpr int OUTPUTS = 4; /* Rows for each thread. */
-constexpr int DEPTH = BLOCK_THREADS / WARP;
+constexpr int DEPTH = BLOCK_WARPS;
 
 /* A strand counts its columns in packs. */
 template <typename T>

@@ -5,7 +5,7 @@
 namespace hs {
 namespace {
 
-constexpr int TILE_ROWS = 128, TILE_WARPS = BLOCK_THREADS / WARP;
+constexpr int TILE_ROWS = 128;
 
 template <bool ToLines>
 __global__ void __launch_bounds__(BLOCK_THREADS) transpose_kernel(const __grid_constant__ Transposition job) {
@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS) transpose_kernel(const __grid_c
         job.columns + (signal / job.inner * job.pitch + first_row) * job.inner + signal % job.inner;
     auto move_columns = [&] {
 #pragma unroll
-        for (int j = 0, row = warp; j < TILE_ROWS / TILE_WARPS; j++, row += TILE_WARPS) {
+        for (int j = 0, row = warp; j < TILE_ROWS / BLOCK_WARPS; j++, row += BLOCK_WARPS) {
             if (ToLines)
                 tile[row][lane] = lane < signals && row < rows ? __ldg(column + row * job.inner) : 0;
             else if (lane < signals && row < rows)
@@ -31,7 +31,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS) transpose_kernel(const __grid_c
     };
     auto move_lines = [&] {
 #pragma unroll
-        for (int j = 0, line = warp; j < WARP / TILE_WARPS; j++, line += TILE_WARPS) {
+        for (int j = 0, line = warp; j < WARP / BLOCK_WARPS; j++, line += BLOCK_WARPS) {
             float *at = job.lines + (first_signal + line) * job.rows + first_row;
 #pragma unroll
             for (int k = 0, row = lane; k < TILE_ROWS / WARP; k++, row += WARP) {

@@ -6,7 +6,6 @@
 namespace hs {
 namespace {
 
-constexpr int WARPS = BLOCK_THREADS / WARP;
 constexpr int MOST_ABREAST = WARP;
 
 /* One round of one search for each signal of a strip. */
@@ -171,7 +170,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 3)
             if (counts)
                 count_share(block, share, (const T *)call.x, searches[share.column], BITS);
             __syncthreads();
-            for (int column = threadIdx.x / WARP; column < share.signals; column += WARPS)
+            for (int column = threadIdx.x / WARP; column < share.signals; column += BLOCK_WARPS)
                 if (searches[column].state != HS_SEARCH_IS_DONE)
                     narrow_in_warp(call, share.first_signal + column, number, &searches[column], BITS,
                                    block.extremes[column], block.counters + column * hs_search_slots(BITS));
@@ -190,7 +189,7 @@ struct Batch {
 /* Ends a round of search `number`, with a warp for each signal. After its last, the next search begins. */
 __global__ void __launch_bounds__(BLOCK_THREADS)
     narrow_kernel(const __grid_constant__ hs_order_select_call call, Batch batch, int number, bool is_last) {
-    int64_t k = (int64_t)blockIdx.x * WARPS + threadIdx.x / WARP;
+    int64_t k = (int64_t)blockIdx.x * BLOCK_WARPS + threadIdx.x / WARP;
     if (k >= batch.signals)
         return;
     int64_t *record = batch.records + k * batch.layout.words;
@@ -237,8 +236,8 @@ void select_through_records(hs_queue *queue, const hs_order_select_call &call) {
         for (int number = 0; number < hs_search_count(&call.wanted); number++)
             for (int left = hs_most_rounds(call.type, layout.bits); left > 0; left--) {
                 launch_count(queue, call.type, call.x, strips, layout, searches, batch.records);
-                launch(queue, narrow_kernel, {hs_divide_up(signals, WARPS), BLOCK_THREADS, 0}, call, batch,
-                       number, left == 1);
+                launch(queue, narrow_kernel, {hs_divide_up(signals, BLOCK_WARPS), BLOCK_THREADS, 0}, call,
+                       batch, number, left == 1);
             }
     }
 }
