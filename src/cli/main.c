@@ -99,8 +99,9 @@ static void explain(hs_console *console, const hs_error *error, const hs_command
 int main(int argc, char **argv) {
     occupy_standard_streams();
     allow_more_open_files();
-    /* CUDA's default of eight work queues takes 0.14 s longer to start and to end. */
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
+    /* Each of CUDA's work queues takes time to start and to end. Inflating needs its eight for kernels, but
+     * one for copies fills the link. */
+    setenv("CUDA_DEVICE_MAX_COPY_CONNECTIONS", "1", 0);
     hs_signals_begin();
     hs_error error = {0};
     hs_arguments arguments = {0};
