@@ -86,7 +86,7 @@ class Job:
     def __init__(self, comm: Communicator | None, progress: bool | None) -> None:
         self._handle = create(comm)
         self._is_shared, self._shows_progress, self._has_run = comm is not None, progress, False
-        self._is_brief = False
+        self._is_brief, self._writes_file = False, True
         self._in_use = threading.Lock()
         self._arrays: list[object] = []  # The library holds their addresses.
         messages: list[tuple[int, bytes]] = []
@@ -162,6 +162,7 @@ class Job:
         result = self.result(name)
         values = _arrays.empty_beside(beside, result.shape, result.type)
         self._arrays.append(values)
+        self._writes_file = False
         self._check(
             library.h5sweep_job_set_output_array(self._handle, name.encode(), _arrays.address(values))
         )
@@ -169,8 +170,7 @@ class Job:
 
     def run(self) -> None:
         self._has_run = True
-        writes_file = len(self._arrays) < 2
-        self._is_brief &= not writes_file
+        self._is_brief &= not self._writes_file
         status = self._wait_for(library.h5sweep_job_run)
         for kind, text in self._messages:
             if kind == _library.WARNING:
