@@ -8,7 +8,8 @@
 /* Nanoseconds of one core. */
 static const double PER_TILE = 20e3, PER_PASS = 100e3, PER_WORKER_STARTED = 40e3, PER_SYSTEM_CALL = 2000,
                     PER_WRITE = 5000, PER_COPIED_RUN = 40;
-static const double PER_CHUNK_LOCATED = 3000, PER_OPEN = 500e3, PER_REMOTE_READ = 500e3;
+static const double PER_CHUNK_LOCATED = 3000, PER_INDEX_NODE = 10e3, PER_OPEN = 500e3,
+                    PER_REMOTE_READ = 500e3;
 static const double PER_BYTE_MOVED = 0.2, PER_BYTE_DECODED = 1.2, PER_BYTE_SENT = 1, PER_BYTE_ALLOCATED = 0.5;
 static const double PER_REMOTE_WRITE = 500e3;
 static const double PER_BYTE_SPILLED = 0.5; /* Each way. The workers share the disk. */
@@ -17,6 +18,10 @@ static const double PER_BYTE_PINNED = 0.2;  /* Workers take turns at this. */
 static const double PER_ELEMENT = 0.2;
 static const double PER_SIGNAL_IN_TILE = 20, PER_SIGNAL_FINISHED = 300;
 static const double LONGEST_TILE = 0.5e9;
+static const double PER_BYTE_OF_NEW_FILE = 0.06; /* However many workers write it. */
+
+/* The costs leave out arithmetic that is the same in every plan, which only the cores notice. */
+static const double CPU_ALLOWANCE = 1.5;
 
 hs_cost hs_stage_cost(const hs_problem *problem, int stage, hs_use use, const hs_box *in, const hs_box *out,
                       double scratch_room) {
@@ -149,9 +154,8 @@ static double read_cost(const hs_plan *plan, const hs_pass *pass, const hs_box *
     moved *= pass->intake == HS_AS_CHUNKS ? pass->core_share : 1;
     if (chunks == 0)
         return moved + runs * (!hs_reads_source(pass) ? PER_COPIED_RUN : per_read(problem));
-    /* Remote chunks that lie side by side are read together, so a tile gains by long runs of them. */
-    if (problem->is_remote)
-        moved += chunk_runs(plan, pass) * PER_REMOTE_READ;
+    /* Chunks that lie side by side share a node of the file's index, and remote ones are read together. */
+    moved += chunk_runs(plan, pass) * (problem->is_remote ? PER_REMOTE_READ : PER_INDEX_NODE);
     if (problem->chunk_bytes == 0)
         return moved + chunks * piece_cost(plan, pass, input);
     if (pass->intake == HS_AS_CHUNKS) {
@@ -258,4 +262,14 @@ double hs_plan_cost(const hs_plan *plan) {
         cost += pass->cost + plan->workers * PER_WORKER_STARTED + bytes * PER_BYTE_ALLOCATED / plan->workers;
     }
     return cost;
+}
+
+double hs_plan_duration(const hs_plan *plan) {
+    const hs_pass *last = &plan->passes[plan->pass_count - 1];
+    hs_box part = hs_largest_part(plan, last->to);
+    bool fills_file = !last->gathers && plan->problem.output == HS_NOWHERE;
+    double filling =
+        fills_file ? (double)hs_chain_bytes(&plan->problem.chain, last->to, &part) * PER_BYTE_OF_NEW_FILE : 0;
+    double allowance = plan->problem.has_cpu ? CPU_ALLOWANCE : 1;
+    return allowance * (hs_plan_cost(plan) - last->cost) + fmax(allowance * last->cost, filling);
 }

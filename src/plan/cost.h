@@ -29,4 +29,7 @@ double hs_pass_cost(const hs_plan *plan, const hs_pass *pass, double spare_bytes
 /* Of the passes as they were last tiled, and of keeping levels between them. */
 double hs_plan_cost(const hs_plan *plan);
 
+/* The same with what no plan can change, which matters only between devices. */
+double hs_plan_duration(const hs_plan *plan);
+
 #endif

@@ -6,9 +6,11 @@
  * This is a greedy local search, and not an exhaustive one. It makes the shortest one, two, three... axes
  * whole, and then changes one axis of the best at a time. It splits only the few longest axes, and halves the
  * workers for as long as that helps. Where stages read neighbours along different axes, a tile needs the
- * product of their halos, so the search is repeated with a scratch file between them. A choice that it misses
- * costs time and never changes a result, since every plan gives the same bits. It does always try the least
- * that can work, which is one worker, with the smallest tiles and nothing whole that need not be. */
+ * product of their halos, so the search is repeated with a scratch file between them; and likewise after a
+ * compressed source that the cache cannot hold, since tiles may have to cut across its chunks. A choice that
+ * it misses costs time and never changes a result, since every plan gives the same bits. It does always try
+ * the least that can work, which is one worker, with the smallest tiles and nothing whole that need not be.
+ */
 #include "plan/plan.h"
 
 #include "plan/budget.h"
@@ -46,8 +48,12 @@ static void list_passes(hs_plan *plan) {
     const hs_chain *chain = &plan->problem.chain;
     hs_pass next = {.origin = plan->problem.input};
     plan->pass_count = 0;
+    if (plan->spills & HS_SPILLS_SOURCE) {
+        plan->passes[plan->pass_count++] = (hs_pass){.keep = HS_ON_DISK};
+        next.origin = HS_ON_DISK;
+    }
     for (next.to = 0; next.to < chain->count; next.to++) {
-        bool spills = plan->spills && changes_halo_axis(chain, next.to),
+        bool spills = (plan->spills & HS_SPILLS_BETWEEN_HALOS) && changes_halo_axis(chain, next.to),
              gathers = hs_plan_gathers(plan, next.to);
         if (!spills && !gathers)
             continue;
@@ -203,15 +209,25 @@ static void try_axes(search *found) {
             try_whole_axes(found, required, (found->best->whole_axes & ~required) ^ hs_axis_alone(a));
 }
 
+static unsigned useful_spills(const hs_problem *problem) {
+    const hs_chain *chain = &problem->chain;
+    hs_box source = hs_shape_box(&chain->source.shape);
+    bool may_decode_again = problem->input == HS_NOWHERE && problem->is_filtered && chain->count > 0 &&
+                            (double)hs_chain_bytes(chain, 0, &source) > problem->cap.host / 2;
+    unsigned useful = may_decode_again ? HS_SPILLS_SOURCE : 0;
+    for (int s = 0; s < chain->count; s++)
+        useful |= changes_halo_axis(chain, s) ? HS_SPILLS_BETWEEN_HALOS : 0;
+    return useful;
+}
+
 bool hs_plan_make(hs_plan *plan, const hs_problem *problem) {
     hs_plan trial;
     memset(&trial, 0, offsetof(hs_plan, passes));
     trial.problem = *problem;
     search found = {plan, &trial, INFINITY};
     try_axes(&found);
-    for (int s = 0; s < problem->chain.count; s++)
-        trial.spills |= problem->may_spill && changes_halo_axis(&problem->chain, s);
-    if (trial.spills && isfinite(found.cost))
+    unsigned useful = problem->may_spill && isfinite(found.cost) ? useful_spills(problem) : 0;
+    for (trial.spills = useful; trial.spills; trial.spills = (trial.spills - 1) & useful)
         try_axes(&found);
     return isfinite(found.cost);
 }

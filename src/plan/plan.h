@@ -106,10 +106,16 @@ typedef struct {
     double cost;            /* For comparing plans. */
 } hs_pass;
 
+/* Which levels go to the disk. */
+typedef enum {
+    HS_SPILLS_BETWEEN_HALOS = 1, /* Those where one stage's halos would multiply another's. */
+    HS_SPILLS_SOURCE = 2         /* The decoded source, whose chunks many tiles would each decode. */
+} hs_spills;
+
 typedef struct {
     hs_problem problem;
     hs_axis_set whole_axes; /* Along these, tiles hold whole signals. */
-    bool spills; /* Where one stage's halos would multiply another's, the level between goes to disk. */
+    unsigned spills;        /* A set of hs_spills. */
 
     /* Each rank owns a run of level `top` along this axis, in whole granules. That is the last level, unless
      * the last stage gathers its result. */
@@ -121,7 +127,7 @@ typedef struct {
     bool exchanges_source_halos; /* Otherwise each rank reads its own. */
     hs_memory peak;
     int pass_count;
-    hs_pass passes[HS_MAX_STAGES + 1];
+    hs_pass passes[HS_MAX_PASSES];
 } hs_plan;
 
 static inline bool hs_reads_source(const hs_pass *pass) {

@@ -108,7 +108,7 @@ double hs_estimate_seconds(const hs_problem *problem, hs_error *error) {
     hs_schedule schedule = {0};
     double nanoseconds = make_room(&schedule, problem, error) && fits(&schedule, problem) ? 0 : INFINITY;
     for (int i = 0; isfinite(nanoseconds) && i < schedule.count; i++)
-        nanoseconds += hs_plan_cost(&schedule.segments[i]);
+        nanoseconds += hs_plan_duration(&schedule.segments[i]);
     hs_schedule_clear(&schedule);
     return 1e-9 * nanoseconds;
 }

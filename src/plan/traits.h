@@ -7,7 +7,7 @@
 #include "base/values.h"
 
 /* A step may become two stages, and the input and output may each need one of their own. */
-enum { HS_MAX_STEPS = 32, HS_MAX_STAGES = 2 * HS_MAX_STEPS + 4 };
+enum { HS_MAX_STEPS = 32, HS_MAX_STAGES = 2 * HS_MAX_STEPS + 4, HS_MAX_PASSES = HS_MAX_STAGES + 2 };
 
 /* A level as the engine sees it. A level with fewer axes than a later one gets more of length 1. */
 typedef struct {

@@ -24,8 +24,8 @@ static bool records_tell(const hs_execution *run) {
 }
 
 static bool results_tell(const hs_execution *run) {
-    return run->stage_count == 1 && !run->pass->gathers && run->stages->stage->missing.result_field &&
-           !refuses_missing(run);
+    return run->stage_count == 1 && run->plan->pass_count == 1 && !run->pass->gathers &&
+           run->stages->stage->missing.result_field && !refuses_missing(run);
 }
 
 bool hs_missing_looks_at_input(const hs_execution *run) {

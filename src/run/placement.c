@@ -23,9 +23,6 @@ static const double CUDA_START_SECONDS = 0.35;
 static const hs_gpu_identity REFERENCE_CARD = {
     .total_bytes = (size_t)80 << 30, .double_rate = 16.7e12, .cycle_rate = 2.6e11};
 
-/* The model leaves out arithmetic that is the same in every plan, which only the cores notice. */
-static const double CPU_ALLOWANCE = 1.5;
-
 typedef struct {
     hs_rank_view *views;
     int count, index;
@@ -192,8 +189,7 @@ static double estimate(const hs_problem *job, const hs_run_options *options, con
     problem.cap = caps_of(options, host, gpu ? CARD_SHARE * (double)gpu->total_bytes / sharers : INFINITY);
     if (gpu)
         problem.card = describe_card(gpu, sharers);
-    double seconds = hs_estimate_seconds(&problem, error);
-    return gpu ? CUDA_START_SECONDS + seconds : CPU_ALLOWANCE * seconds;
+    return (gpu ? CUDA_START_SECONDS : 0) + hs_estimate_seconds(&problem, error);
 }
 
 /* Even to list the cards takes long, so that waits until the reference card would win. */

@@ -22,7 +22,7 @@ typedef struct {
     hs_tally phase[HS_PHASES];
     double started, start_up_seconds;
     int pass_count;
-    hs_tally pass[HS_MAX_STAGES + 1];
+    hs_tally pass[HS_MAX_PASSES];
 } hs_timing;
 
 /* Any thread may call these. */

@@ -284,3 +284,19 @@ def test_files_that_do_not_open(tool):
         assert "locked" in tool.error("stats", path)
     path.write_bytes(path.read_bytes()[:-8])
     assert "truncated" in tool.error("stats", path)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize("step", [["demedian"], ["stats", "--percentiles", 50]])
+def test_compressed_maps_are_decoded_once_for_a_step_along_time(tool, rng, ranks, step):
+    values = rng.standard_normal((256, 64, 128), "f4")
+    values[7, 5, :3] = np.nan
+    source = tool.store(values, chunks=(1, 64, 128), compression="gzip")
+    job = [*step, "--axis", 0, source, "--threads", 1, "--timing"]
+    tight = tool.run(*job, "--memory", "1M", "-o", "tight.h5", ranks=ranks).stderr
+    assert "with a scratch file" in tight and f"3 of {values.size} values are missing" in tight
+    assert "with a scratch file" not in tool.run(*job, "-o", "ample.h5", ranks=ranks).stderr
+    with h5py.File(tool.folder / "tight.h5") as found, h5py.File(tool.folder / "ample.h5") as expected:
+        assert len(expected) > 0
+        for name, dataset in expected.items():
+            assert found[name][()].tobytes() == dataset[()].tobytes()

@@ -197,6 +197,32 @@ static bool run_spilling_case(int number) {
     return strstr(t.notes, "with a scratch file");
 }
 
+/* Each chunk is a whole compressed map, and the chain begins along time. Returns as run_spilling_case. */
+static bool run_case_across_chunks(int number) {
+    uint64_t seed = (uint64_t)number * 64 + (uint64_t)world.ranks.size;
+    hs_shape shape = {
+        3, {random_between(&seed, 60, 90), random_between(&seed, 20, 30), random_between(&seed, 20, 40)}};
+    test_chain *chain = chain_open(shape, (h5sweep_type)random_between(&seed, 0, 1));
+    if (number % 2)
+        chain_add_random_mask(chain, &seed, 0, random_between(&seed, 30, 50));
+    else
+        chain_add(chain, hs_axis_alone(0), number % 4 ? "stats" : "demedian");
+    if (number % 4 != 2 && random_between(&seed, 0, 1))
+        chain_add_random(chain, &seed, true);
+    trial t;
+    prepare(&t, chain, &seed, random_between(&seed, 0, 1) ? 0 : 0.0002);
+    hs_source_facts *facts = &t.source.source.facts;
+    facts->is_filtered = true;
+    memcpy(facts->chunk, (int64_t[]){1, shape.size[1], shape.size[2]}, 3 * sizeof(int64_t));
+    facts->chunk_bytes = hs_type_size(facts->type) * (size_t)(shape.size[1] * shape.size[2]);
+    hs_run_options *options = &t.request.options;
+    draw_options(options, true, &seed);
+    options->memory = options->device_memory = (size_t)1 << random_between(&seed, 14, 15);
+    options->timing = true;
+    check_trial(&t, number, false);
+    return strstr(t.notes, "with a scratch file");
+}
+
 /* Each attempt has other devices, threads and caps. Returns how many took up a round under way. */
 static int run_resumed_case(int number, char *path) {
     uint64_t seed = (uint64_t)number * 64 + (uint64_t)world.ranks.size;
@@ -257,6 +283,14 @@ START_TEST(spilled_levels_give_the_same_bits) {
     int cases = (int)hs_max(case_count() / 20, 12), spilled = 0;
     for (int number = 0; number < cases; number++)
         spilled += run_spilling_case(number);
+    require(world.ranks.rank > 0 || spilled >= cases / 4, "only %d cases spill", spilled);
+}
+END_TEST
+
+START_TEST(a_spilled_source_gives_the_same_bits) {
+    int cases = (int)hs_max(case_count() / 20, 12), spilled = 0;
+    for (int number = 0; number < cases; number++)
+        spilled += run_case_across_chunks(number);
     require(world.ranks.rank > 0 || spilled >= cases / 4, "only %d cases spill", spilled);
 }
 END_TEST
@@ -352,13 +386,11 @@ START_TEST(one_rank_without_the_gpu_it_needs_fails_all) {
 END_TEST
 
 Suite *test_suite(void) {
-    const TTest *on_any_gpu[] = {random_chains_match_whole_arrays,
-                                 cancelled_chains_go_on_under_other_plans,
-                                 a_part_that_fits_the_card_is_read_once,
-                                 missing_values_made_in_mid_chain_are_refused_on_request,
-                                 cancelling_one_rank_stops_all,
-                                 spilled_levels_give_the_same_bits,
-                                 NULL};
+    const TTest *on_any_gpu[] = {
+        random_chains_match_whole_arrays,       cancelled_chains_go_on_under_other_plans,
+        a_part_that_fits_the_card_is_read_once, missing_values_made_in_mid_chain_are_refused_on_request,
+        cancelling_one_rank_stops_all,          spilled_levels_give_the_same_bits,
+        a_spilled_source_gives_the_same_bits,   NULL};
     const TTest *on_the_fake[] = {verify_catches_a_wrong_kernel, one_rank_without_the_gpu_it_needs_fails_all,
                                   NULL};
     return mpi_suite("engine", on_any_gpu, on_the_fake);

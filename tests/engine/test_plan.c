@@ -42,6 +42,13 @@ static hs_problem gpu_problem(test_chain *chain, int ranks) {
                         .cap = {32 * GiB, 64 * GiB}};
 }
 
+static hs_problem cpu_problem(test_chain *chain) {
+    hs_problem problem = gpu_problem(chain, 1);
+    problem.has_gpu = false;
+    problem.has_cpu = true;
+    return problem;
+}
+
 static hs_plan planned(const hs_problem *problem) {
     hs_plan plan;
     ck_assert_msg(hs_plan_make(&plan, problem), "no plan for %s", latest->spelled);
@@ -176,6 +183,24 @@ START_TEST(tiles_follow_compressed_chunks) {
 }
 END_TEST
 
+START_TEST(tiles_take_small_chunks_in_the_order_of_their_index) {
+    hs_problem problem = cpu_problem(one_step((hs_shape){2, {16384, 2048}}, hs_axis_alone(0), "stats"));
+    problem.source_chunks = (hs_tiling){.size = {16, 16}};
+    ck_assert_int_ge(planned(&problem).passes[0].tiling.size[1], 128);
+}
+END_TEST
+
+/* A GPU would gain nothing here for its start. */
+START_TEST(neither_device_is_expected_to_fill_a_file_sooner) {
+    hs_shape shape = {1, {INT64_C(1) << 32}};
+    hs_error error = {0};
+    hs_problem problem = cpu_problem(one_step(shape, ALL_AXES, "normalize"));
+    double on_cpu = hs_estimate_seconds(&problem, &error);
+    problem = gpu_problem(one_step(shape, ALL_AXES, "normalize"), 1);
+    ck_assert_double_eq_tol(hs_estimate_seconds(&problem, &error) / on_cpu, 1, 0.15);
+}
+END_TEST
+
 START_TEST(a_cap_too_small_is_named) {
     hs_problem problem = gpu_problem(main_job((hs_shape){2, {1 << 24, 1 << 24}}), 1);
     *(_i ? &problem.cap.device : &problem.cap.host) = 256;
@@ -198,6 +223,8 @@ Suite *test_suite(void) {
     tcase_add_loop_test(all, a_job_that_fits_a_cap_fits_every_larger_one, 0, 2);
     tcase_add_loop_test(all, short_signals_stay_whole, 0, 2);
     tcase_add_loop_test(all, tiles_follow_compressed_chunks, 0, 3);
+    tcase_add_test(all, tiles_take_small_chunks_in_the_order_of_their_index);
+    tcase_add_test(all, neither_device_is_expected_to_fill_a_file_sooner);
     tcase_add_loop_test(all, a_cap_too_small_is_named, 0, 2);
     suite_add_tcase(suite, all);
     return suite;
