@@ -38,13 +38,13 @@ static void list_if_set(hid_t object, const unapplied *attribute, char list[LIST
 static void note_attributes(hid_t dataset, const char *name, bool is_physical, hs_notes *notes) {
     char others[LIST_SIZE] = "", gains[LIST_SIZE] = "";
     const bool is_nwb = hs_has_nwb_gain(dataset);
+    const hs_odim odim = hs_odim_open(dataset);
     for (const unapplied *at = attributes; at < attributes + sizeof attributes / sizeof *attributes; at++) {
         list_if_set(dataset, at, is_nwb && at->physical & NWB ? gains : others);
-        hid_t holder =
-            !is_nwb && at->physical & ODIM ? hs_open_odim_holder(dataset, at->name) : H5I_INVALID_HID;
-        list_if_set(holder, at, gains);
-        hs_h5_drop(holder);
+        if (!is_nwb && at->physical & ODIM)
+            list_if_set(hs_odim_holder(odim, at->name), at, gains);
     }
+    hs_odim_close(odim);
     if (hs_has_channel_conversion(dataset))
         snprintf(gains + strlen(gains), LIST_SIZE - strlen(gains), "%schannel_conversion",
                  *gains ? ", " : "");

@@ -70,7 +70,8 @@ const hs_command *hs_find_command(hs_command_list commands, const char *name, hs
     for (; *commands; commands++) {
         if (strcmp(name, (*commands)->name) == 0)
             return *commands;
-        offer(&meant, (*commands)->name, (*commands)->synonyms);
+        if (error)
+            offer(&meant, (*commands)->name, (*commands)->synonyms);
     }
     refuse(&meant, "step or command", "", error);
     return NULL;

@@ -45,41 +45,51 @@ static hid_t open_group_of_data(hid_t dataset) {
 }
 
 /* A call that fails is slow, and this is asked of every input. */
-static hid_t open_what(hid_t group, const char *attribute) {
-    return group >= 0 && H5Lexists(group, "what", H5P_DEFAULT) > 0 &&
-                   H5Aexists_by_name(group, "what", attribute, H5P_DEFAULT) > 0
-               ? H5Oopen(group, "what", H5P_DEFAULT)
-               : H5I_INVALID_HID;
+static hid_t open_what(hid_t group) {
+    return group >= 0 && H5Lexists(group, "what", H5P_DEFAULT) > 0 ? H5Oopen(group, "what", H5P_DEFAULT)
+                                                                   : H5I_INVALID_HID;
 }
 
-/* The nearest wins. A quality field has a meaning of its own, and inherits nothing. */
-hid_t hs_open_odim_holder(hid_t dataset, const char *attribute) {
+/* A quality field has a meaning of its own, and inherits nothing. */
+hs_odim hs_odim_open(hid_t dataset) {
     hs_error ignored = {0};
-    hid_t group = open_group_of_data(dataset), holder = open_what(group, attribute);
-    char *path = holder < 0 && group >= 0 ? hs_h5_object_path(group, &ignored) : NULL;
-    if (path && strncmp(hs_base_name(path), "quality", strlen("quality")) != 0) {
-        hid_t above = hs_h5_open_parent(group, &ignored);
-        holder = open_what(above, attribute);
-        hs_h5_drop(above);
-    }
+    hid_t group = open_group_of_data(dataset);
+    char *path = group >= 0 ? hs_h5_object_path(group, &ignored) : NULL;
+    bool inherits =
+        path && strcmp(path, "/") != 0 && strncmp(hs_base_name(path), "quality", strlen("quality")) != 0;
+    hid_t above = inherits ? hs_h5_open_parent(group, &ignored) : H5I_INVALID_HID;
+    hs_odim odim = {open_what(group), open_what(above)};
     free(path);
+    hs_h5_drop(above);
     hs_h5_drop(group);
-    return holder;
+    return odim;
+}
+
+hid_t hs_odim_holder(hs_odim odim, const char *attribute) {
+    if (odim.own >= 0 && hs_h5_has_attribute(odim.own, attribute))
+        return odim.own;
+    return odim.above >= 0 && hs_h5_has_attribute(odim.above, attribute) ? odim.above : H5I_INVALID_HID;
+}
+
+void hs_odim_close(hs_odim odim) {
+    hs_h5_drop(odim.own);
+    hs_h5_drop(odim.above);
 }
 
 static bool read_odim(hid_t dataset, const hs_encoding *encoding, hs_rules *rules, line *found,
                       hs_error *error) {
     static const char *const names[] = {"gain", "offset", "nodata", "undetect"};
     double *const terms[] = {&found->scale, &found->offset, NULL, NULL};
+    hs_odim odim = hs_odim_open(dataset);
     for (size_t i = 0; i < sizeof names / sizeof *names && !hs_failed(error); i++) {
-        hid_t holder = hs_open_odim_holder(dataset, names[i]);
+        hid_t holder = hs_odim_holder(odim, names[i]);
         found->is_given |= holder >= 0;
         if (terms[i])
             read_term(holder, names[i], terms[i], found, error);
         else if (holder >= 0)
             hs_rules_add_markers(holder, names[i], encoding, rules, error);
-        hs_h5_drop(holder);
     }
+    hs_odim_close(odim);
     return !hs_failed(error);
 }
 

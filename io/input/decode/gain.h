@@ -18,12 +18,20 @@ typedef struct {
 bool hs_gain_read(hid_t dataset, const hs_encoding *encoding, const hs_shape *shape, hs_rules *rules,
                   hs_gain *gain, hs_error *error);
 
-/* Call these three between hs_h5_enter and hs_h5_leave too. */
+/* Call these, and those for ODIM, between hs_h5_enter and hs_h5_leave too. */
 bool hs_has_nwb_gain(hid_t dataset);
 bool hs_has_channel_conversion(hid_t dataset);
 
-/* ODIM's group `what` that gives the dataset this attribute, to drop; negative where none does. */
-hid_t hs_open_odim_holder(hid_t dataset, const char *attribute);
+/* ODIM's groups `what`, beside a dataset and one level up. Negative where there is none. */
+typedef struct {
+    hid_t own, above;
+} hs_odim;
+
+hs_odim hs_odim_open(hid_t dataset);
+void hs_odim_close(hs_odim odim);
+
+/* The nearer one that has the attribute, or negative. */
+hid_t hs_odim_holder(hs_odim odim, const char *attribute);
 
 /* Changes the target's values in place. */
 void hs_gain_apply(const hs_gain *gain, const hs_subset *subset, const hs_target *target);
