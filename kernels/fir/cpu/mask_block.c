@@ -55,13 +55,17 @@ SPECIALIZED void apply_to_rows(block *b, const block_shape *shape, cursor *at, i
     if (at->step < high * shape->skew)
         return;
     for (; at->step < end; at->step++, at->inputs += shape->input_step) {
+        /* Hidden from the compiler, which would hand each tap from row to row in registers. To spread one
+         * from there takes a turn of a multiplier, and from memory it does not. */
+        const double *taps = shape->mask->taps + at->step;
+        __asm__("" : "+r"(taps));
         vec x[BLOCK_VECTORS];
         UNROLLED
         for (int c = 0; c < BLOCK_VECTORS; c++)
             x[c] = vec_load(at->inputs + c * shape->column_pitch);
         UNROLLED
         for (int r = low; r <= high; r++) {
-            vec tap = vec_all(shape->mask->taps[at->step - r * shape->skew]);
+            vec tap = vec_all(taps[-r * shape->skew]);
             UNROLLED
             for (int c = 0; c < BLOCK_VECTORS; c++)
                 b->sum[r][c] = vec_fma(tap, x[c], b->sum[r][c]);
