@@ -12,8 +12,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Workers sleep while the card works, so a few cores are kept busy by two each. Very many gain nothing. */
-enum { LEAST_GPU_WORKERS = 2, AMPLE_GPU_WORKERS = 8, MOST_GPU_WORKERS = 32, MOST_WORKERS = 1024 };
+/* Workers sleep while the card works, so some more than the cores keep those busy. Very many gain nothing. */
+enum { LEAST_GPU_WORKERS = 2, SPARE_GPU_WORKERS = 8, MOST_GPU_WORKERS = 32, MOST_WORKERS = 1024 };
 
 /* The rest is for the page cache, MPI, HDF5 and other programs. */
 static const double HOST_SHARE = 0.5, CARD_SHARE = 0.85, LEAST_CARD_BYTES = 64 << 20;
@@ -153,8 +153,7 @@ static int choose_workers(bool on_cpu, int threads, const neighbours *host) {
     int64_t cores = usable_cores(host);
     if (threads == 0)
         threads =
-            (int)(on_cpu ? cores
-                         : hs_min(hs_max(cores, hs_min(2 * cores, AMPLE_GPU_WORKERS)), MOST_GPU_WORKERS));
+            (int)(on_cpu ? cores : hs_min(cores + hs_min(2 * cores, SPARE_GPU_WORKERS), MOST_GPU_WORKERS));
     return (int)hs_min(hs_max(threads, on_cpu ? 1 : LEAST_GPU_WORKERS), MOST_WORKERS);
 }
 
