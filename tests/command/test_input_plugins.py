@@ -1,18 +1,17 @@
 """Filters that HDF5 knows only through plugins: those that need none here, and those that it loads."""
 
 import bz2
-import ctypes.util
 import shutil
-import struct
 import subprocess
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+from encoders import CODECS, add_encoded, add_with_codec
 from test_input_values import read
 
-BZIP2, BLOSC, LZ4, BITSHUFFLE, FOR_TESTING = 307, 32001, 32004, 32008, 300
+BZIP2, FOR_TESTING = 307, 300
 
 # Like bitshuffle, it adds to its settings whenever a dataset is created, so those of one do not suit another.
 # It flips the bits that the number of its settings has.
@@ -46,81 +45,15 @@ const void *H5PLget_plugin_info(void) { return &filter; }
 """
 
 
-def add_encoded(file, name, values, chunk, encode, **filter_):
-    """h5py stores the chunks as they are, and so needs no plugin."""
-    data = file.create_dataset(
-        name, values.shape, values.dtype, chunks=(chunk,), allow_unknown_filter=True, **filter_
-    )
-    for start in range(0, values.size, chunk):
-        data.id.write_direct_chunk((start,), encode(np.resize(values[start : start + chunk], chunk)))
-
-
-def lz4_frame(chunk, blocks, block_bytes):
-    library, frame = (
-        ctypes.CDLL(ctypes.util.find_library("lz4")),
-        struct.pack(">QI", chunk.nbytes, block_bytes),
-    )
-    for block in blocks:
-        packed = ctypes.create_string_buffer(2 * len(block) + 64)
-        size = library.LZ4_compress_default(block, packed, len(block), len(packed))
-        frame += struct.pack(">I", size) + packed[:size]
-    return frame
-
-
-def bit_rows(block):
-    bits = np.unpackbits(block.view("u1").reshape(block.size, -1), axis=1, bitorder="little")
-    return np.packbits(bits.T, axis=1, bitorder="little").tobytes()
-
-
-def bitshuffle_blocks(chunk):
-    """The default size of block, which is 8 KiB."""
-    whole, size = chunk[: chunk.size // 8 * 8], 8192 // chunk.itemsize
-    return [bit_rows(whole[at : at + size]) for at in range(0, whole.size, size)], chunk[
-        whole.size :
-    ].tobytes()
-
-
-def with_lz4(chunk):
-    return lz4_frame(chunk, [chunk.tobytes()], chunk.nbytes)
-
-
-def with_bitshuffle(chunk):
-    blocks, rest = bitshuffle_blocks(chunk)
-    return b"".join(blocks) + rest
-
-
-def with_bitshuffle_and_lz4(chunk):
-    blocks, rest = bitshuffle_blocks(chunk)
-    return lz4_frame(chunk, blocks, 8192) + rest
-
-
-def with_blosc(chunk):
-    library, packed = (
-        ctypes.CDLL(ctypes.util.find_library("blosc")),
-        ctypes.create_string_buffer(chunk.nbytes + 16),
-    )
-    width, size, room, block = map(ctypes.c_size_t, (chunk.itemsize, chunk.nbytes, len(packed), 0))
-    return packed[
-        : library.blosc_compress_ctx(5, 1, width, size, chunk.tobytes(), packed, room, b"lz4", block, 1)
-    ]
-
-
-BUILT_IN = {
-    "LZ4": (with_lz4, LZ4, (0,)),
-    "Blosc": (with_blosc, BLOSC, (2, 2, 4, 0, 5, 1, 1)),
-    "bitshuffle": (with_bitshuffle, BITSHUFFLE, (0, 4, 4)),
-    "bitshuffle with LZ4": (with_bitshuffle_and_lz4, BITSHUFFLE, (0, 4, 4, 0, 2)),
-}
-
-
-@pytest.mark.parametrize("name", BUILT_IN)
+# A scale in zstd stays in it, and h5py could not read that.
+@pytest.mark.parametrize("name", [name for name in CODECS if name != "zstd"])
 def test_codecs_that_need_no_plugin(tool, rng, name):
     """The readers decode the values, and HDF5 the scale that is cut with them."""
-    encode, number, settings = BUILT_IN[name]
+    encode = CODECS[name][0]
     values, times = rng.integers(-9, 9, 20_000, "i4"), np.arange(20_000, dtype="i4") // 4
     with h5py.File(tool.folder / "in.h5", "w") as file:
         for dataset, content in (("data", values), ("t", times)):
-            add_encoded(file, dataset, content, 4501, encode, compression=number, compression_opts=settings)
+            add_with_codec(file, dataset, content, (4501,), name)
         file["t"].make_scale()
         file["data"].dims[0].attach_scale(file["t"])
     tool.environment["HDF5_PLUGIN_PATH"] = str(tool.folder)
@@ -139,7 +72,7 @@ def test_a_plugin_of_the_system(tool, rng):
         pytest.skip("needs hdf5-filter-plugin")
     values = rng.standard_normal(10_000)
     with h5py.File(tool.folder / "in.h5", "w") as file:
-        add_encoded(file, "data", values, 300, bz2.compress, compression=BZIP2)
+        add_encoded(file, "data", values, (300,), bz2.compress, compression=BZIP2)
     tool.environment.pop("HDF5_PLUGIN_PATH", None)
     np.testing.assert_array_equal(read(tool, "in.h5", "--threads", 2, ranks=2), values)
     assert "not installed" not in tool.run("info", "in.h5").stdout
@@ -157,6 +90,8 @@ def test_a_large_dataset_is_copied_with_its_plugins_settings(tool, rng):
     source, values = tool.store(np.ones(3)), rng.standard_normal(1 << 21)
     with h5py.File(source, "a") as file:
         storage = {"compression": FOR_TESTING, "compression_opts": (0,)}
-        add_encoded(file, "large", values, 1 << 17, lambda chunk: (chunk.view("u1") ^ 1).tobytes(), **storage)
+        add_encoded(
+            file, "large", values, (1 << 17,), lambda chunk: (chunk.view("u1") ^ 1).tobytes(), **storage
+        )
     copy = tool.output("demean", source, "-d", "data", "--keep-all")
     np.testing.assert_array_equal(read(tool, copy, "-d", "large", dataset="large"), values)

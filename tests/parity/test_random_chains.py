@@ -11,6 +11,7 @@ import sys
 import h5py
 import numpy as np
 import pytest
+from encoders import CODECS, add_with_codec
 from results import attempt_tightly, digest, listed_steps
 from steps import LAST_STEPS, STEPS, Draw
 
@@ -63,6 +64,10 @@ def store_somehow(tool, rng, values):
         return tool.store(stored, attributes)
     most_cuts = round(400 ** (1 / values.ndim))
     chunks = tuple(-(-length // int(rng.integers(1, most_cuts + 1))) for length in values.shape)
+    if rng.random() < 0.3:
+        with h5py.File(path := tool.new_path(), "w") as file:
+            add_with_codec(file, "data", stored, chunks, rng.choice(list(CODECS))).attrs.update(attributes)
+        return path
     codec = rng.choice([None, "lzf", "gzip", "gzip", "gzip"])
     filters = {"compression": codec, "shuffle": rng.random() < 0.6, "fletcher32": rng.random() < 0.2}
     return tool.store(stored, attributes, chunks=chunks, **filters)
