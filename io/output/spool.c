@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 struct hs_spool {
@@ -54,6 +55,19 @@ hs_spool *hs_spool_open(int64_t count, size_t number_size, bool in_memory, const
         return spool;
     hs_spool_close(spool);
     return NULL;
+}
+
+/* Only reserving shows a quota, and not every file system can reserve. */
+bool hs_spool_check_room(int64_t bytes, double all_bytes, const char *beside, hs_error *error) {
+    hs_spool *spool = hs_spool_open(0, 1, false, beside, error);
+    if (!spool)
+        return false;
+    struct statvfs disk;
+    bool is_full =
+        fstatvfs(spool->descriptor, &disk) == 0 && (double)disk.f_bavail * (double)disk.f_frsize < all_bytes;
+    bool ok = hs_disk_check(is_full ? ENOSPC : hs_disk_reserve(spool->descriptor, bytes), spool->name, error);
+    hs_spool_close(spool);
+    return ok;
 }
 
 static bool check_range(const hs_spool *spool, int64_t first, int64_t count, hs_error *error) {

@@ -6,6 +6,7 @@
 #include "io/checkpoint.h"
 #include "run/engine.h"
 #include "run/placement.h"
+#include "run/spill.h"
 
 #include <stdlib.h>
 
@@ -68,6 +69,11 @@ static hs_problem problem_of(const job_run *run) {
     return problem;
 }
 
+static const char *scratch_beside(const job_run *run) {
+    const hs_sink_request *output = run->request->output;
+    return output && hs_names_a_file(output) ? output->path : NULL;
+}
+
 static bool make_schedule(job_run *run, hs_error *error) {
     const hs_sink_needs *sink = run->view.sink ? &run->view.sink->needs : &(hs_sink_needs){0};
     size_t packet_bytes = run->comm->ranks.size > 1 ? sink->packet_bytes : 0;
@@ -82,6 +88,12 @@ static bool make_schedule(job_run *run, hs_error *error) {
     problem.io_bytes += sink->writer_bytes + packet_bytes;
     problem.is_sink_remote = sink->is_remote;
     problem.has_shard_for_each_part = sink->movable_shards >= run->comm->ranks.size;
+    hs_schedule_make(&run->schedule, &problem, error);
+    if (!agree(run, error))
+        return false;
+    if (hs_spill_has_room(&run->schedule, scratch_beside(run), &run->comm->ranks, run->notes))
+        return true;
+    problem.may_spill = false;
     hs_schedule_make(&run->schedule, &problem, error);
     return agree(run, error);
 }
@@ -163,13 +175,12 @@ static bool run_to_the_end(job_run *run, hs_error *error) {
         return false;
     hs_notes_deliver(run->notes, &run->comm->ranks, request->hooks.on_note, request->hooks.context);
     run->engine.timing.start_up_seconds = hs_seconds() - request->started;
-    const hs_sink_request *output = request->output;
     hs_work work = {.schedule = &run->schedule,
                     .stages = request->stages,
                     .view = &run->view,
                     .input = request->arrays.input,
                     .output = request->arrays.output,
-                    .spill_beside = output && hs_names_a_file(output) ? output->path : NULL,
+                    .spill_beside = scratch_beside(run),
                     /* A count would lack what earlier attempts have read. */
                     .may_be_missing = request->source->facts.may_be_missing &&
                                       (!run->is_resumed || request->options.refuse_missing),

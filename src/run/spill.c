@@ -1,7 +1,10 @@
 #include "run/spill.h"
 
+#include "base/memory.h"
 #include "base/runs.h"
 #include "plan/overlap.h"
+
+#include <math.h>
 
 typedef struct {
     hs_execution *run;
@@ -69,4 +72,41 @@ bool hs_spill(hs_execution *run, hs_error *error) {
     kept->spool = hs_spool_open(count, kept->element_size, count == 0, run->work->spill_beside, error);
     return ranks->agree(ranks, error) &&
            hs_pool_work(&run->engine->pool, spill_tile, &pass, hs_grid_count(&pass.tiles), error);
+}
+
+static double spilled_bytes(const hs_plan *plan, int rank) {
+    double bytes = 0;
+    for (const hs_pass *pass = plan->passes; pass < plan->passes + plan->pass_count; pass++) {
+        hs_box needed = hs_plan_needed(plan, rank, pass->to);
+        bytes +=
+            pass->keep == HS_ON_DISK ? (double)hs_chain_bytes(&plan->problem.chain, pass->to, &needed) : 0;
+    }
+    return bytes;
+}
+
+/* It takes all ranks to share one disk, and the output not to compress. */
+bool hs_spill_has_room(const hs_schedule *schedule, const char *beside, const hs_ranks *ranks,
+                       hs_notes *notes) {
+    bool spills = false;
+    double bytes = 0;
+    for (const hs_plan *plan = schedule->segments; plan < schedule->segments + schedule->count; plan++) {
+        spills |= plan->spills;
+        bytes = plan->spills ? fmax(bytes, spilled_bytes(plan, ranks->rank)) : bytes;
+    }
+    if (!spills)
+        return true;
+    const hs_chain *last = &schedule->segments[schedule->count - 1].problem.chain;
+    hs_box output = hs_shape_box(&hs_chain_form(last, last->count)->shape);
+    double all_bytes =
+        bytes * ranks->size + (beside ? (double)hs_chain_bytes(last, last->count, &output) : 0);
+    hs_error why = {0};
+    hs_spool_check_room((int64_t)fmin(bytes, 0x1p62), all_bytes, beside, &why);
+    if (ranks->agree(ranks, &why))
+        return true;
+    if (ranks->rank == 0)
+        hs_note(
+            notes, H5SWEEP_WARNING,
+            "this job would be much faster with more --memory, or with %s of disk for each rank, but it %s",
+            hs_spell_size(bytes).text, why.message);
+    return false;
 }

@@ -300,3 +300,17 @@ def test_compressed_maps_are_decoded_once_for_a_step_along_time(tool, rng, ranks
         assert len(expected) > 0
         for name, dataset in expected.items():
             assert found[name][()].tobytes() == dataset[()].tobytes()
+
+
+def test_a_job_goes_on_without_a_scratch_file_that_it_cannot_have(tool, rng):
+    values = rng.standard_normal((256, 64, 64), "f4")
+    source = tool.store(values, chunks=(1, 64, 64), compression="gzip")
+    job = ["reduce", "--stat", "median", "--axis", 0, source, "--threads", 1, "--memory", "1M", "--timing"]
+    assert "with a scratch file" in tool.run(*job, "-o", "spilled.h5").stderr
+    limit = values.nbytes // 2, values.nbytes // 2
+    said = tool.run(
+        *job, "-o", "out.h5", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit)
+    ).stderr
+    assert "with a scratch file" not in said and "more --memory" in said and "ulimit -f" in said
+    with h5py.File(tool.folder / "out.h5") as file:
+        np.testing.assert_array_equal(file["data"][()].squeeze(), np.median(values, 0))

@@ -130,6 +130,9 @@ def test_masks_along_two_axes_spill_under_a_tight_cap(tool, rng, ranks):
     assert (
         tool.values("copy", "out.h5").tobytes() == tool.values(*second, tool.output(*first, source)).tobytes()
     )
-    tool.environment["TMPDIR"] = str(tool.folder / "absent")
     if ranks == 1:
-        assert "set TMPDIR" in tool.error(*first, "then", *second, "then", "stats", "--axis", 0, *job[-5:])
+        job = [*first, "then", *second, "then", "stats", "--axis", "all", *job[-5:]]
+        expected = tool.run(*job).stdout
+        tool.environment["TMPDIR"] = str(tool.folder / "absent")
+        without_room = tool.run(*job)
+        assert "set TMPDIR" in without_room.stderr and without_room.stdout == expected
