@@ -53,7 +53,8 @@ def test_other_storage_is_widened(tool, card, rng, storage):
     "selection", [["--slice", "5:-3,17:"], ["--slice", "::3,1::2"], ["--drop", "1=3,50,51"]]
 )
 def test_selections(tool, card, rng, selection):
-    path = tool.store(counts(rng, "i2"), RULES, fletcher32=True, **SHUFFLED)
+    """With less to inflate, ranks that share a card would leave it to idle cores."""
+    path = tool.store(counts(rng, "i2", (8 * SHAPE[0], SHAPE[1])), RULES, fletcher32=True, **SHUFFLED)
     compare(tool, *CHAIN, path, *selection, doing="inflates", ranks=3)
 
 
