@@ -92,8 +92,10 @@ static hs_statement locate(hs_statements *found, const char *place, const char *
     if (hs_failed(found->error))
         return at;
     bool is_pattern = *sign && sign[strlen(sign) - 1] == '*';
-    if (!at.attribute || is_pattern ||
-        H5Aexists_by_name(found->dataset, at.path ? at.path : ".", at.attribute, H5P_DEFAULT) > 0)
+    /* Asking is quicker than a call that fails. */
+    if (at.attribute && !is_pattern
+            ? H5Aexists_by_name(found->dataset, at.path ? at.path : ".", at.attribute, H5P_DEFAULT) > 0
+            : !at.path || H5Lexists(found->dataset, at.path, H5P_DEFAULT) > 0)
         at.object = at.path                           ? H5Oopen(found->dataset, at.path, H5P_DEFAULT)
                     : H5Iinc_ref(found->dataset) >= 0 ? found->dataset
                                                       : H5I_INVALID_HID;

@@ -176,11 +176,10 @@ static bool examine(prober *state, size_t input, hid_t id, hs_dataset *dataset, 
     if (!check_shape(state, &dataset->padded_shape) ||
         !hs_dataset_probe(dataset, state->pool, 0, state->error))
         return false;
-    if (!state->request->raw) {
-        hs_rules rules;
-        hs_rules_read(id, facts->dataset, &dataset->encoding, &rules, state->notes, state->error);
+    if (dataset->rules.has_oddity)
+        hs_rules_read(id, facts->dataset, &dataset->encoding, &(hs_rules){0}, state->notes, state->error);
+    if (!state->request->raw)
         hs_note_conventions(id, facts->dataset, state->request->physical, state->notes);
-    }
     summary found = {dataset->needs,
                      hs_working_type(&dataset->encoding, &dataset->rules) == H5SWEEP_F64,
                      hs_may_be_missing(&dataset->encoding, &dataset->rules),

@@ -29,6 +29,8 @@ typedef struct {
 
     bool is_packed, is_packed_in_double;
     double scale, offset;
+
+    bool has_oddity; /* An attribute was not taken as it stands, which is worth a note. */
 } hs_rules;
 
 HS_INLINE bool hs_rules_mark_missing(const hs_rules *rules) {

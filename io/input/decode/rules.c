@@ -24,6 +24,7 @@ typedef struct {
 } reading;
 
 static bool ignore(const reading *from, const char *attribute, const char *reason) {
+    from->rules->has_oddity = true;
     hs_note(from->notes, H5SWEEP_NOTE, "the %s of %s is ignored: %s", attribute, from->name, reason);
     return false;
 }
@@ -179,6 +180,7 @@ static void read_packing(const reading *from, const char *name, double *value) {
     numbers held;
     if (!read_numbers(from, name, &held))
         return;
+    from->rules->has_oddity |= held.count > 1;
     if (held.count > 1)
         hs_note(from->notes, H5SWEEP_WARNING,
                 "the %s of %s has %zu values, and the first is applied to all elements", name, from->name,
