@@ -84,7 +84,7 @@ static double spilled_bytes(const hs_plan *plan, int rank) {
     return bytes;
 }
 
-/* It takes all ranks to share one disk, and the output not to compress. */
+/* This assumes the worst: that all ranks share one disk, and that the output does not compress. */
 bool hs_spill_has_room(const hs_schedule *schedule, const char *beside, const hs_ranks *ranks,
                        hs_notes *notes) {
     bool spills = false;

@@ -136,3 +136,5 @@ def test_masks_along_two_axes_spill_under_a_tight_cap(tool, rng, ranks):
         tool.environment["TMPDIR"] = str(tool.folder / "absent")
         without_room = tool.run(*job)
         assert "set TMPDIR" in without_room.stderr and without_room.stdout == expected
+        # This much text needs a scratch file of its own, which no plan can avoid.
+        assert "set TMPDIR" in tool.error(*first, "then", *second, "then", "stats", "--axis", 0, *job[-5:])

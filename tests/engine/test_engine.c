@@ -279,19 +279,20 @@ START_TEST(random_chains_match_whole_arrays) {
 }
 END_TEST
 
-START_TEST(spilled_levels_give_the_same_bits) {
+static void check_spilling_cases(bool (*run_case)(int number)) {
     int cases = (int)hs_max(case_count() / 20, 12), spilled = 0;
     for (int number = 0; number < cases; number++)
-        spilled += run_spilling_case(number);
+        spilled += run_case(number);
     require(world.ranks.rank > 0 || spilled >= cases / 4, "only %d cases spill", spilled);
+}
+
+START_TEST(spilled_levels_give_the_same_bits) {
+    check_spilling_cases(run_spilling_case);
 }
 END_TEST
 
 START_TEST(a_spilled_source_gives_the_same_bits) {
-    int cases = (int)hs_max(case_count() / 20, 12), spilled = 0;
-    for (int number = 0; number < cases; number++)
-        spilled += run_case_across_chunks(number);
-    require(world.ranks.rank > 0 || spilled >= cases / 4, "only %d cases spill", spilled);
+    check_spilling_cases(run_case_across_chunks);
 }
 END_TEST
 

@@ -55,8 +55,8 @@ SPECIALIZED void apply_to_rows(block *b, const block_shape *shape, cursor *at, i
     if (at->step < high * shape->skew)
         return;
     for (; at->step < end; at->step++, at->inputs += shape->input_step) {
-        /* Hidden from the compiler, which would hand each tap from row to row in registers. To spread one
-         * from there takes a turn of a multiplier, and from memory it does not. */
+        /* The empty asm keeps the compiler from passing taps between rows in registers. With AVX-512, a
+         * broadcast from a register competes with the multiply-adds, and one from memory does not. */
         const double *taps = shape->mask->taps + at->step;
         __asm__("" : "+r"(taps));
         vec x[BLOCK_VECTORS];
